@@ -1,0 +1,1 @@
+"""Baton runs Tekton pipelines as pods."""

@@ -1,0 +1,1 @@
+"""The tekton.dev kinds, and the vocabulary that plans are written in."""

@@ -1,0 +1,1 @@
+"""Who leads, and how a new leader takes over."""

@@ -1,0 +1,1 @@
+"""What a PipelineRun should do next."""

@@ -1,0 +1,1 @@
+"""What a TaskRun should do next, and the pod that does it."""
