@@ -1,0 +1,173 @@
+"""The base of every model, and the one way that a manifest becomes a model."""
+
+from __future__ import annotations
+
+import functools
+import re
+import types
+import typing
+from typing import Annotated, Any, TypeVar
+
+import durationpy
+import orjson
+import pydantic
+from pydantic import AfterValidator, BeforeValidator, PlainValidator, WithJsonSchema
+from pydantic.alias_generators import to_camel
+
+from baton.api import limits
+from baton.api.faults import Fault, Path, nearest
+
+Json = dict[str, Any]
+Value = str | list[str] | dict[str, str]
+OPEN = {"x-kubernetes-preserve-unknown-fields": True}
+SEE = "see docs/compatibility.md"
+DURATION = re.compile(r"0|((\d{1,12}(\.\d*)?|\.\d+)(ns|us|µs|ms|s|m|h))+")
+
+
+class Model(pydantic.BaseModel):
+    model_config = pydantic.ConfigDict(alias_generator=to_camel, defer_build=True)
+
+    def dump(self) -> Json:
+        """The v1 form, without what is unset."""
+        return self.model_dump(by_alias=True, exclude_defaults=True)
+
+    def rename(self, **new_names: str) -> None:
+        """Move v1beta1 fields to their v1 names."""
+        for old, new in new_names.items():
+            if value := getattr(self, old):
+                if getattr(self, new):
+                    raise ValueError(f"{to_camel(old)} and {to_camel(new)} are two names for one field; use one")
+                setattr(self, new, value)
+                setattr(self, old, None)
+
+
+def field(description: str, default: Any = None, **options: Any) -> Any:
+    if default in ([], {}):  # a factory is cheaper than the deep copy that pydantic would make
+        return pydantic.Field(default_factory=type(default), description=description, **options)
+    return pydantic.Field(default, description=description, **options)
+
+
+def required(description: str) -> Any:
+    return pydantic.Field(description=description)
+
+
+def refused(what: str) -> Any:
+    """A field of Tekton's that Baton lacks. The schema keeps it, so that the refusal can say why."""
+    return pydantic.Field(None, description=f"Refused: {what} are not supported.", json_schema_extra={"refused": what})
+
+
+def _text(value: Any) -> Any:
+    return orjson.dumps(value).decode() if isinstance(value, bool | int | float) else value
+
+
+def _value(value: Any) -> Value:
+    def item(each: Any) -> str:
+        if not isinstance(each := _text(each), str):
+            raise ValueError("must be a string, an array of strings or an object of strings")
+        return each
+
+    if isinstance(value, list):
+        return [item(each) for each in value]
+    return {key: item(each) for key, each in value.items()} if isinstance(value, dict) else item(value)
+
+
+def seconds(duration: str) -> float:
+    return float(durationpy.from_str(duration).total_seconds())
+
+
+def _duration(text: str) -> str:
+    try:
+        if len(text) < 64 and DURATION.fullmatch(text) and seconds(text) < 1e10:
+            return text
+    except (ValueError, OverflowError):
+        pass
+    raise ValueError(f'"{text[:64]}" is not a duration such as 90s or 1h30m')
+
+
+def value_type(value: Value) -> str:
+    return "string" if isinstance(value, str) else "array" if isinstance(value, list) else "object"
+
+
+# These three are untyped in the CRDs, so that an unquoted `true` or `3` gets as far as the models.
+Text = Annotated[str, BeforeValidator(_text), WithJsonSchema(OPEN)]
+Duration = Annotated[str, BeforeValidator(_text), AfterValidator(_duration), WithJsonSchema(OPEN)]
+AnyValue = Annotated[Any, PlainValidator(_value), WithJsonSchema(OPEN)]
+Kubernetes = Annotated[Json, WithJsonSchema({"type": "object", **OPEN})]
+"""A Kubernetes type. The API server checks it, strictly, when the pod or claim is created."""
+Inline = WithJsonSchema({"type": "object", "x-kubernetes-map-type": "atomic", **OPEN})
+
+M = TypeVar("M", bound=Model)
+
+
+def parse(model: type[M], raw: Any, path: Path = ("spec",)) -> tuple[M | None, list[Fault]]:
+    """The model and its faults. An unknown field is a fault but still gives a model, so that checks can go on."""
+    faults: list[Fault] = []
+    _check_text(raw, path, faults)
+    if faults:
+        return None, faults
+    try:
+        return model.model_validate(_tidy(model, raw, path, faults)), faults
+    except pydantic.ValidationError as error:
+        for problem in error.errors(include_url=False)[: limits.FAULTS]:
+            message = problem["msg"].removeprefix("Value error, ").replace("Input should", "must")
+            message = re.sub("a valid dictionary.*", "an object", message).replace("Field required", "is required")
+            faults.append(Fault((*path, *problem["loc"]), message))
+        return None, faults
+
+
+def _check_text(raw: Any, path: Path, faults: list[Fault]) -> None:
+    """No process can be given a NUL, which leaves it free for marking references that are settled later."""
+    if len(path) > limits.NESTING:
+        faults.append(Fault(path[:8], f"is nested more than {limits.NESTING} deep"))
+    elif isinstance(raw, dict | list):
+        for key, value in raw.items() if isinstance(raw, dict) else enumerate(raw):
+            if not isinstance(value, str) or "\0" in value:
+                _check_text(value, (*path, key), faults)
+    elif isinstance(raw, str) and "\0" in raw:
+        faults.append(Fault(path, "holds a NUL character, which no step can be given"))
+
+
+def inner_model(annotation: Any) -> type[Model] | None:
+    """The model inside `M`, `M | None`, `list[M]` or `dict[str, M]`."""
+    if isinstance(annotation, type) and not isinstance(annotation, types.GenericAlias):
+        return annotation if issubclass(annotation, Model) else None
+    return next(filter(None, map(inner_model, typing.get_args(annotation))), None)
+
+
+def refusal(info: pydantic.fields.FieldInfo) -> str:
+    return str(info.json_schema_extra["refused"]) if isinstance(info.json_schema_extra, dict) else ""
+
+
+@functools.cache
+def _fields(model: type[Model]) -> dict[str, tuple[type[Model] | None, bool, str]]:
+    return {
+        info.alias or name: (inner_model(info.annotation), typing.get_origin(info.annotation) is dict, refusal(info))
+        for name, info in model.model_fields.items()
+    }
+
+
+def _tidy(model: type[Model], raw: Any, path: Path, faults: list[Fault]) -> Any:
+    """Drop nulls, mend letter case as Tekton does, and report the fields that are unknown or refused."""
+    if isinstance(raw, list):
+        return [_tidy(model, item, (*path, index), faults) for index, item in enumerate(raw)]
+    if not isinstance(raw, dict):
+        return raw
+    fields, tidy = _fields(model), {}
+    for key, value in raw.items():
+        where, name = (*path, key), key
+        if name not in fields:
+            name = next((known for known in fields if known.lower() == str(key).lower()), "")
+            if not name or name in raw:
+                if len(faults) < limits.FAULTS:
+                    faults.append(Fault(where, f'unknown field "{key}"{nearest(str(key), fields)}'))
+                continue
+            faults.append(Fault(where, f'read as "{name}"', warning=True))
+        inner, mapping, unsupported = fields[name]
+        if unsupported:
+            if value:
+                faults.append(Fault(where, f"{unsupported} are not supported; {SEE}"))
+        elif inner and mapping and isinstance(value, dict):
+            tidy[name] = {k: _tidy(inner, v or {}, (*where, k), faults) for k, v in value.items()}
+        elif value is not None:
+            tidy[name] = _tidy(inner, value, where, faults) if inner else value
+    return tidy

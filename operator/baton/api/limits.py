@@ -1,0 +1,20 @@
+"""Every stated limit. docs/limits.md gives the reasons."""
+
+KIB = 1024
+
+TASKS = 2000
+MATRIX = 1024
+TASK_RUNS = 3000
+STEPS = 100
+RETRIES = 100
+NESTING = 64
+FAULTS = 100
+REFERENCE = 1024
+CEL_LENGTH = 4096
+CEL_COST = 50_000_000
+RESULT = 256 * KIB
+RESULTS = 384 * KIB
+SCRIPTS = 240 * KIB
+VALUE = 1024 * KIB
+OBJECT = 1400 * KIB
+"""A run with its status. etcd refuses 1.5 MiB by default."""

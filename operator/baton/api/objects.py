@@ -1,0 +1,133 @@
+"""Reading and writing the parts that all objects share: names, owners, labels, conditions and times."""
+
+from __future__ import annotations
+
+import base64
+import hashlib
+import zlib
+from datetime import UTC, datetime
+from typing import Any
+
+import orjson
+
+from baton.api.base import Json
+
+V1 = "tekton.dev/v1"
+MANAGER = "baton.dev/operator"
+MANAGED = "baton.dev/managed"
+"""The label by which the operator finds its pods."""
+FORMAT, SNAPSHOT, STATE = "baton.dev/format", "baton.dev/snapshot", "baton.dev/state"
+CHILDREN, WAITING = "baton.dev/children", "baton.dev/waiting"
+"""Keys of `status.annotations`; docs/architecture.md describes them."""
+FORMAT_VERSION = "1"
+NAME_LENGTH = 63
+RESERVED = {
+    *(f"tekton.dev/{name}" for name in ("pipeline", "pipelineRun", "pipelineRunUID", "pipelineTask", "memberOf")),
+    *(f"tekton.dev/{name}" for name in ("task", "taskRun", "taskRunUID", "ready")),
+    "pipeline.tekton.dev/pipeline-task-on-error",
+    "kubectl.kubernetes.io/last-applied-configuration",
+}
+
+
+def status_of(run: Json) -> Json:
+    return run.get("status") or {}
+
+
+def stored(run: Json, key: str) -> str:
+    return str((status_of(run).get("annotations") or {}).get(key, ""))
+
+
+def annotation(item: Json, key: str) -> str:
+    return str((item["metadata"].get("annotations") or {}).get(key, ""))
+
+
+def condition(run: Json) -> Json:
+    conditions = status_of(run).get("conditions")
+    return conditions[0] if conditions else {}
+
+
+def finished(run: Json) -> bool:
+    return condition(run).get("status") in ("True", "False")
+
+
+def deleting(item: Json) -> bool:
+    return "deletionTimestamp" in item["metadata"]
+
+
+def results_of(run: Json) -> Json:
+    return {result["name"]: result.get("value", "") for result in status_of(run).get("results") or []}
+
+
+def controller_of(item: Json) -> Json:
+    for owner in item["metadata"].get("ownerReferences") or ():
+        if owner.get("controller"):
+            return dict(owner)
+    return {}
+
+
+def owns(owner: Json, item: Json) -> bool:
+    return bool(controller_of(item).get("uid") == owner["metadata"]["uid"])
+
+
+def owner_reference(run: Json) -> Json:
+    metadata = run["metadata"]
+    return {"apiVersion": V1, "kind": run["kind"], "name": metadata["name"], "uid": metadata["uid"], "controller": True}
+
+
+def inherited(*sources: Json | None) -> Json:
+    """Labels or annotations to pass down, later ones winning, less those that would forge Baton's own."""
+    return {
+        key: value
+        for source in sources
+        for key, value in (source or {}).items()
+        if key not in RESERVED and not key.startswith("baton.dev/")
+    }
+
+
+def digest(value: Any, length: int = 20) -> str:
+    return hashlib.sha256(orjson.dumps(value, option=orjson.OPT_SORT_KEYS)).hexdigest()[:length]
+
+
+def child_name(parent: str, suffix: str, salt: str = "") -> str:
+    """Tekton's name where it fits. With a salt, the name to use when that one is taken."""
+    name = parent + suffix
+    if len(name) <= NAME_LENGTH and not salt:
+        return name
+    tail = f"-{digest([parent, suffix, salt], 8)}{suffix if len(suffix) <= 30 else ''}"
+    head = parent if len(suffix) <= 30 else name
+    return head[: NAME_LENGTH - len(tail)].rstrip("-.") + tail
+
+
+def timestamp(now: float) -> str:
+    return datetime.fromtimestamp(int(now), UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
+
+
+def moment(text: str) -> float:
+    return datetime.fromisoformat(text).timestamp()
+
+
+def compact(entry: Json) -> Json:
+    """As in Tekton, a status leaves out what is empty."""
+    return {key: value for key, value in entry.items() if value or value == 0}
+
+
+def with_condition(status: Json, state: str, reason: str, message: str, now: float, kind: str = "Succeeded") -> Json:
+    old = (status.get("conditions") or [{}])[0]
+    since = old.get("lastTransitionTime") if old.get("status") == state else None
+    new = {"type": kind, "status": state, "reason": reason, "message": message}
+    status = status | {"conditions": [compact(new | {"lastTransitionTime": since or timestamp(now)})]}
+    if kind == "Succeeded" and state != "Unknown":
+        status |= {"startTime": status.get("startTime") or timestamp(now), "completionTime": timestamp(now)}
+    return compact(status)
+
+
+def pack(value: Json) -> str:
+    return base64.b64encode(zlib.compress(orjson.dumps(value))).decode()
+
+
+def unpack(text: str) -> Json:
+    return dict(orjson.loads(zlib.decompress(base64.b64decode(text))))
+
+
+def size(value: Any) -> int:
+    return len(orjson.dumps(value))

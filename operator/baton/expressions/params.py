@@ -1,0 +1,117 @@
+"""Params: checking their declarations and the values given, and resolving defaults."""
+
+from __future__ import annotations
+
+import graphlib
+import re
+from collections import ChainMap
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+from baton.api.base import value_type
+from baton.api.common import Param, ParamSpec
+from baton.api.faults import Failure, Fault, Path, clip, duplicates, nearest
+from baton.expressions import references, shapes
+from baton.expressions.references import Later, Scope
+from baton.expressions.shapes import Shapes
+
+NAME = re.compile(r"[_a-zA-Z][_a-zA-Z0-9.-]*")
+
+
+def _order(specs: Sequence[ParamSpec]) -> list[ParamSpec]:
+    """Each param after those that its default refers to."""
+    by_key = {f"params.{spec.name}": spec for spec in specs}
+    graph = {
+        key: [found[0] for *_, each in references.walk(spec.default) if (found := references.locate(each, by_key))]
+        for key, spec in by_key.items()
+    }
+    if not any(graph.values()):
+        return list(specs)
+    return [by_key[key] for key in graphlib.TopologicalSorter(graph).static_order()]
+
+
+def check_declared(specs: Sequence[ParamSpec], path: Path) -> Iterator[Fault]:
+    yield from duplicates((((*path, n, "name"), spec.name) for n, spec in enumerate(specs)), "param")
+    known = shapes.declared("params", specs)
+    for index, spec in enumerate(specs):
+        where = (*path, index)
+        if not NAME.fullmatch(spec.name):
+            yield Fault((*where, "name"), f'"{spec.name}" must be letters, digits, "-", "_" and ".", led by a letter')
+        if spec.kind == "object" and not spec.properties:
+            yield Fault((*where, "properties"), "an object param must declare its keys")
+        if spec.enum and spec.kind != "string":
+            yield Fault((*where, "enum"), "only a string param can have an enum")
+        if spec.default is None:
+            continue
+        if (actual := shapes.type_of(spec.default, known)) not in (None, spec.kind):
+            yield Fault((*where, "default"), f"is of type {actual}, but the param is of type {spec.kind}")
+        elif spec.enum and spec.default not in spec.enum and not any(references.walk(spec.default)):
+            yield Fault((*where, "default"), _not_in_enum(spec, spec.default))
+    try:
+        _order(specs)
+    except graphlib.CycleError as error:
+        yield Fault(path, f"defaults refer to each other in a cycle: {' -> '.join(error.args[1])}")
+
+
+def _not_in_enum(spec: ParamSpec, value: object) -> str:
+    return f'param "{spec.name}" must be one of {", ".join(spec.enum)}, not "{clip(str(value), 100)}"'
+
+
+def check_given(
+    specs: Sequence[ParamSpec], given: Sequence[Param], path: Path, known: Shapes | None, elsewhere: Shapes
+) -> Iterator[Fault]:
+    """`known` describes what the values may refer to, or is None if they are plain data.
+
+    `elsewhere` describes the params that reach the callee in another way.
+    """
+    yield from duplicates((((*path, n, "name"), param.name) for n, param in enumerate(given)), "param")
+    positions = {param.name: index for index, param in enumerate(given)}
+    declared = {spec.name for spec in specs}
+    for spec in specs:
+        if spec.name not in positions:
+            other = elsewhere.get(f"params.{spec.name}")
+            if spec.default is None and not (other and other.type == spec.kind):
+                spare = [name for name in positions if name not in declared]
+                typo = next((name for name in spare if "did you" in nearest(name, [spec.name])), None)
+                hint = f'; "{typo}" is given: did you mean "{spec.name}"?' if typo else ""
+                yield Fault(path, f'param "{spec.name}" needs a value{hint}', "ParameterMissing")
+            continue
+        where, value = (*path, positions[spec.name], "value"), given[positions[spec.name]].value
+        actual = value_type(value) if known is None else shapes.type_of(value, known)
+        if actual not in (None, spec.kind):
+            message = f'is of type {actual}, but param "{spec.name}" is of type {spec.kind}'
+            yield Fault(where, message, "ParameterTypeMismatch")
+        elif isinstance(value, dict) and (missing := _missing_keys(spec, value)):
+            yield Fault(where, f'param "{spec.name}" lacks the keys {missing}', "ObjectParameterMissKeys")
+        elif spec.enum and value not in spec.enum and (known is None or not any(references.walk(value))):
+            yield Fault(where, _not_in_enum(spec, value), "InvalidParamValue")
+
+
+def _missing_keys(spec: ParamSpec, value: Mapping[str, str]) -> str:
+    defaults = spec.default if isinstance(spec.default, dict) else {}
+    return ", ".join(key for key in spec.properties if key not in value and key not in defaults)
+
+
+def bind(specs: Sequence[ParamSpec], given: Mapping[str, Any], context: Scope) -> dict[str, Any]:
+    """The scope of all params. What is given is data; only defaults are filled in."""
+    scope: dict[str, Any] = {f"params.{name}": value for name, value in given.items()}
+    visible = ChainMap(scope, dict(context))
+    for spec in _order(specs):
+        key, value = f"params.{spec.name}", given.get(spec.name)
+        if isinstance(value, Later):
+            continue
+        if value is None and spec.default is None:
+            raise Failure("ParameterMissing", f'param "{spec.name}" needs a value')
+        if value is None:
+            value = references.value(spec.default, visible)
+        elif isinstance(value, dict) and isinstance(spec.default, dict):
+            value = references.value(spec.default, visible) | value
+        scope[key] = value
+        actual = value.type if isinstance(value, Later) else value_type(value)
+        if actual != spec.kind:
+            raise Failure("ParameterTypeMismatch", f'param "{spec.name}" is of type {spec.kind}, not {actual}')
+        if isinstance(value, dict) and (missing := _missing_keys(spec, value)):
+            raise Failure("ObjectParameterMissKeys", f'param "{spec.name}" lacks the keys {missing}')
+        if spec.enum and value not in spec.enum and "\0" not in value:
+            raise Failure("InvalidParamValue", _not_in_enum(spec, value))
+    return scope

@@ -1,0 +1,172 @@
+"""Finding `$(...)` references, and putting values in their place in one pass."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import orjson
+from jsonpath_ng import Fields, Index
+
+from baton.api import limits
+from baton.api.base import value_type
+from baton.api.faults import Path
+
+ROOTS = "params|inputs|outputs|resources|tasks|finally|context|workspaces|results|steps|step|credentials|artifacts"
+PART = r"""\.([\w/-]++)|\['([\w./-]++)'\]|\["([\w./-]++)"\]"""
+REFERENCE = re.compile(rf"\$\((?P<root>{ROOTS})(?P<parts>(?:{PART})++)(?:\[(?P<index>\*|\d++)\])?\)", re.ASCII)
+PARTS = re.compile(PART, re.ASCII)
+
+
+class ExpressionError(Exception):
+    """A reference or guard that cannot be evaluated with the values it was given."""
+
+
+class Reference(NamedTuple):
+    text: str
+    path: tuple[str, ...]
+    index: str | None
+
+    @property
+    def key(self) -> str:
+        return ".".join(self.path)
+
+
+@dataclass(frozen=True)
+class Later:
+    """A value that someone else fills in: a step's result, say, which only the runner can read.
+
+    It travels inside strings between two NULs. No manifest or result may hold a NUL, so none can forge one.
+    """
+
+    key: str
+    type: str = "string"
+
+    def mark(self, selector: str = "-") -> str:
+        return f"\0{orjson.dumps([self.key, selector]).decode()}\0"
+
+
+Scope = Mapping[str, Any]
+"""Values by their dotted names, such as `params.branch`."""
+
+
+def settle(value: Any, fill: Callable[[str, str], str]) -> Any:
+    """Replace each mark that `Later` left with `fill(key, selector)`."""
+    if isinstance(value, list):
+        return [settle(each, fill) for each in value]
+    if isinstance(value, dict):
+        return {key: settle(each, fill) for key, each in value.items()}
+    if not isinstance(value, str) or "\0" not in value:
+        return value
+    return "".join(fill(*orjson.loads(part)) if n % 2 else part for n, part in enumerate(value.split("\0")))
+
+
+def _reference(match: re.Match[str]) -> Reference:
+    path = (match["root"], *("".join(part) for part in PARTS.findall(match["parts"])))
+    return Reference(match[0], path[1:] if path[:2] == ("inputs", "params") else path, match["index"])
+
+
+def find(text: str) -> list[Reference]:
+    return [_reference(match) for match in REFERENCE.finditer(text)] if "$(" in text else []
+
+
+def alone(text: str) -> Reference | None:
+    match = REFERENCE.fullmatch(text)
+    return _reference(match) if match else None
+
+
+def walk(value: Any, path: Path = ()) -> Iterator[tuple[Path, str, Reference]]:
+    """Each reference in a tree, with its field and that field's whole text."""
+    if isinstance(value, str):
+        for reference in find(value):
+            yield path, value, reference
+    elif isinstance(value, dict | list):
+        for key, each in value.items() if isinstance(value, dict) else enumerate(value):
+            if key != "description":
+                yield from walk(each, (*path, key))
+
+
+def locate(reference: Reference, scope: Scope) -> tuple[str, str | None] | None:
+    """The scope's name for what a reference reads, and the object key that it selects."""
+    if reference.key in scope:
+        return reference.key, None
+    head = ".".join(reference.path[:-1])
+    return (head, reference.path[-1]) if head in scope else None
+
+
+def lookup(reference: Reference, scope: Scope) -> Any:
+    """The value, or None if the scope has nothing of that name."""
+    if not (found := locate(reference, scope)):
+        return None
+    value, key, index = scope[found[0]], found[1], reference.index
+    if key is None and index in (None, "*"):
+        return value.mark() if isinstance(value, Later) and value.type == "string" else value
+    if isinstance(value, Later):
+        return value.mark(f".{key}" if key else f"[{index}]")
+    if not isinstance(value, dict if key else list):
+        raise ExpressionError(f"{reference.text}: {found[0]} is of type {value_type(value)}")
+    matches = (Fields(key) if key else Index(int(str(index)[:18]))).find(value)
+    if not matches:
+        lack = f'no key "{key}"' if key else f"only {len(value)} elements"
+        raise ExpressionError(f"{reference.text}: {found[0]} has {lack}")
+    return matches[0].value
+
+
+def replace(text: str, fill: Callable[[Reference], str]) -> str:
+    return REFERENCE.sub(lambda match: fill(_reference(match)), text) if "$(" in text else text
+
+
+def text(template: str, scope: Scope, escape: Callable[[str], str] = str) -> str:
+    """What the scope does not know stays as it is written: it may be meant for a shell."""
+    total = 0
+
+    def fill(reference: Reference) -> str:
+        nonlocal total
+        value = lookup(reference, scope)
+        if value is None:
+            return reference.text
+        if not isinstance(value, str):
+            raise ExpressionError(f"{reference.text} is not a string, so it cannot stand inside one")
+        total += len(value)
+        _check_size(total, reference)
+        return escape(value)
+
+    return replace(template, fill)
+
+
+def _check_size(total: int, reference: Reference) -> None:
+    if total > limits.VALUE:
+        raise ExpressionError(f"{reference.text} makes a value larger than the limit of {limits.VALUE} bytes")
+
+
+def substitute(tree: Any, scope: Scope, escape: Callable[[str], str] = str) -> Any:
+    """Fill in every string of a tree. An array that is a list's whole element is spliced into the list."""
+    if isinstance(tree, str):
+        return text(tree, scope, escape)
+    if isinstance(tree, dict):
+        return {key: substitute(each, scope, escape) for key, each in tree.items()}
+    if not isinstance(tree, list):
+        return tree
+    items: list[Any] = []
+    total = 0
+    for each in tree:
+        reference = alone(each) if isinstance(each, str) else None
+        whole = lookup(reference, scope) if reference else None
+        if reference and isinstance(whole, list):
+            total += sum(map(len, whole)) + len(whole)
+            _check_size(total, reference)
+            items += map(escape, whole)
+        elif isinstance(whole, Later) and whole.type == "array":
+            items.append(whole.mark("*"))
+        else:
+            items.append(substitute(each, scope, escape))
+    return items
+
+
+def value(template: Any, scope: Scope) -> Any:
+    """As `substitute`, for a param or result: there a reference that stands alone may give an array or an object."""
+    reference = alone(template) if isinstance(template, str) else None
+    whole = lookup(reference, scope) if reference else None
+    return substitute(template, scope) if whole is None else whole

@@ -1,0 +1,95 @@
+"""Checking references before there are values, against what is declared."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from typing import Any, NamedTuple
+
+from baton.api import limits
+from baton.api.base import SEE, Value, value_type
+from baton.api.common import Declaration
+from baton.api.faults import Fault, Path, nearest
+from baton.expressions import references
+from baton.expressions.references import Reference
+
+
+class Shape(NamedTuple):
+    type: str = "string"
+    keys: Collection[str] = ()
+    length: int | None = None
+
+    @classmethod
+    def declared(cls, declaration: Declaration) -> Shape:
+        return cls(declaration.kind, tuple(declaration.properties))
+
+    @classmethod
+    def of(cls, value: Value) -> Shape:
+        return cls(value_type(value), tuple(value) if isinstance(value, dict) else (), len(value))
+
+
+Shapes = Mapping[str, Shape]
+STRING = Shape()
+NOUNS = {"params": "param", "tasks": "task", "finally": "finally task", "workspaces": "workspace", "steps": "step"}
+
+
+def declared(prefix: str, declarations: Iterable[Declaration]) -> dict[str, Shape]:
+    return {f"{prefix}.{each.name}": Shape.declared(each) for each in declarations}
+
+
+def type_of(template: Any, shapes: Shapes) -> str | None:
+    """The type that a value will have once it is filled in, or None if that is not known."""
+    reference = references.alone(template) if isinstance(template, str) else None
+    if not reference:
+        return value_type(template)
+    if not (found := references.locate(reference, shapes)):
+        return None
+    return shapes[found[0]].type if found[1] is None and reference.index in (None, "*") else "string"
+
+
+def unknown(reference: Reference, shapes: Shapes) -> str:
+    """Names the first part of the reference that is wrong, and the nearest that would be right."""
+    path = reference.path
+    for depth in range(1, len(path)):
+        prefix = ".".join(path[:depth]) + "."
+        valid = dict.fromkeys(key[len(prefix) :].split(".")[0] for key in shapes if key.startswith(prefix))
+        if path[depth] not in valid:
+            noun = "result" if path[depth - 1] == "results" else NOUNS.get(path[0], "name") if depth == 1 else "name"
+            return f'{reference.text}: there is no {noun} "{path[depth]}"{nearest(path[depth], valid)}'
+    return f"{reference.text} is incomplete"
+
+
+def unsupported(reference: Reference) -> str | None:
+    path = reference.path
+    if "artifacts" in path[:2] or (path[0] in ("tasks", "steps") and path[2:3] in (("inputs",), ("outputs",))):
+        return f"{reference.text}: artifacts are not supported; {SEE}"
+    if path[0] in ("inputs", "outputs", "resources") and "resources" in path[:2]:
+        return f"{reference.text}: PipelineResources are not supported; {SEE}"
+    if len(reference.text) > limits.REFERENCE:
+        return f"a reference has {len(reference.text)} characters; the limit is {limits.REFERENCE}"
+    return None
+
+
+def _is_value(path: Path) -> bool:
+    """Whether a field is a whole param or result, and so may be an array or an object."""
+    return path[-1] in ("value", "default") and len(path) > 2 and path[-3] in ("params", "results")
+
+
+def misuse(path: Path, text: str, reference: Reference, shapes: Shapes) -> Iterator[Fault]:
+    """Faults in how a known reference is used: the wrong type for its place, or a part that it lacks."""
+    name, key = references.locate(reference, shapes) or ("", None)
+    shape, index = shapes[name], reference.index
+    if key is not None:
+        if shape.type != "object":
+            yield Fault(path, f"{reference.text}: {name} is of type {shape.type}, so it has no keys")
+        elif shape.keys and key not in shape.keys:
+            yield Fault(path, f'{reference.text}: there is no key "{key}"{nearest(key, shape.keys)}')
+    elif index is not None and index != "*":
+        if shape.type != "array":
+            yield Fault(path, f"{reference.text}: {name} is of type {shape.type}, so it has no elements")
+        elif shape.length is not None and int(index) >= shape.length:
+            yield Fault(path, f"{reference.text}: {name} has {shape.length} elements", "ParamArrayIndexingInvalid")
+    elif shape.type != "string":
+        spliced = shape.type == "array" and isinstance(path[-1], int)
+        if text != reference.text or not (spliced or _is_value(path)):
+            how = "as a whole element of a list" if shape.type == "array" else "key by key"
+            yield Fault(path, f"{reference.text}: an {shape.type} cannot stand in a string; use it {how}")
