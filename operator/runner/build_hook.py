@@ -1,0 +1,38 @@
+"""Compiles the runner whenever a wheel is built, editable ones included.
+
+The compiler comes from the `ziglang` package, a build requirement, so the machine needs none. The binaries run in
+pods, not on the machine that installs the wheel, so the wheel stays `py3-none-any` and holds both architectures.
+"""
+
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+from typing import Any
+
+from hatchling.builders.hooks.plugin.interface import BuildHookInterface
+
+TARGETS = {"amd64": "x86_64-linux-musl", "arm64": "aarch64-linux-musl"}
+FLAGS = ["-std=gnu11", "-Wall", "-Wextra", "-Werror", "-Os", "-static", "-s", "-fstack-protector-strong"]
+
+
+def compile_runner(root: Path) -> None:
+    sources = sorted((root / "operator/runner").glob("*.c"))
+    folder = root / "operator/baton/bin"
+    folder.mkdir(exist_ok=True)
+    for architecture, target in TARGETS.items():
+        # Moved into place whole, since an operator may be running from this checkout.
+        with tempfile.TemporaryDirectory(dir=folder) as scratch:
+            draft = Path(scratch, "runner")
+            command = [sys.executable, "-m", "ziglang", "cc", "-target", target, *FLAGS, "-o", str(draft)]
+            subprocess.run([*command, *sources], check=True)
+            draft.replace(folder / f"runner-{architecture}")
+
+
+class RunnerBuildHook(BuildHookInterface):  # type: ignore[type-arg]
+    def initialize(self, version: str, build_data: dict[str, Any]) -> None:
+        compile_runner(Path(self.root))
+
+
+if __name__ == "__main__":
+    compile_runner(Path(__file__).parents[2])

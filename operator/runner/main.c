@@ -1,0 +1,34 @@
+/* The three commands. */
+#include "runner.h"
+
+static int install(const char *dest) {
+    Text self = {0};
+    if (read_file("/proc/self/exe", MAX_FILE, &self) && replace_file(dest, &self, 0555)) return 0;
+    complain("cannot install the runner at %s: %s", dest, cause());
+    return 1;
+}
+
+static int step(char **words) {
+    Options options;
+    if (parse_options(words, false, &options)) return run_step(&options);
+    if (options.dir) claim_folder(options.dir, &(bool){false}); /* So that later steps do not wait for ever. */
+    return EXIT_USAGE;
+}
+
+static int sidecar(char **words) {
+    Options options;
+    Child child = {0};
+    if (!parse_options(words, true, &options)) return EXIT_USAGE;
+    if (!spawn(&child, options.argv.items, options.copies)) return 1;
+    supervise(&child, 0, options.grace, watch_step(options.until));
+    return child.ending == BY_WATCH ? 0 : child.code;
+}
+
+int main(int count, char **words) {
+    catch_signals();
+    if (count == 3 && !strcmp(words[1], "install")) return install(words[2]);
+    if (count > 1 && !strcmp(words[1], "step")) return step(words + 2);
+    if (count > 1 && !strcmp(words[1], "sidecar")) return sidecar(words + 2);
+    complain("usage: runner install DEST | step --dir DIR [OPTIONS] -- ARGV | sidecar --until DIR [--grace MS] -- ARGV");
+    return EXIT_USAGE;
+}

@@ -1,0 +1,98 @@
+/* The command line. Options are read by position, so a user's value is never taken for an option. */
+#include "runner.h"
+
+typedef struct { char **next; const char *option; bool ok; } Reader;
+
+static void refuse(Reader *reader, const char *why) {
+    if (reader->ok) reader->ok = complain("%s %s", reader->option, why);
+}
+
+static char *word(Reader *reader) {
+    if (*reader->next) return *reader->next++;
+    refuse(reader, "lacks a value");
+    return "";
+}
+
+static long long number(Reader *reader) {
+    char *digits = word(reader);
+    long long value = whole_number(digits, strlen(digits));
+    if (value < 0) refuse(reader, "needs a whole number");
+    return value;
+}
+
+/* For paths that must mean the same after --cwd. */
+static char *absolute(Reader *reader) {
+    char *path = word(reader);
+    if (*path != '/') refuse(reader, "needs an absolute path");
+    return reader->ok ? path : NULL;
+}
+
+static void read_guard(Reader *reader, Options *options) {
+    char *operator = word(reader);
+    Guard guard = {.wants_match = !strcmp(operator, "in"), .input = word(reader)};
+    if (!guard.wants_match && strcmp(operator, "notin")) refuse(reader, "needs 'in' or 'notin'");
+    for (long long left = number(reader); left > 0 && reader->ok; left--) push(&guard.values, word(reader));
+    options->guards = resize(options->guards, (options->guard_count + 1) * sizeof guard);
+    options->guards[options->guard_count++] = guard;
+}
+
+static bool is_selector(const char *text) {
+    size_t size = strlen(text);
+    if (*text == '[') return text[size - 1] == ']' && whole_number(text + 1, size - 2) >= 0;
+    return *text == '.' || !strcmp(text, "-") || !strcmp(text, "*");
+}
+
+static void read_ref(Reader *reader, Options *options) {
+    Ref ref = {.token = word(reader)};
+    ref.path = word(reader);
+    ref.selector = word(reader);
+    if (!*ref.token) refuse(reader, "needs a token that is not empty");
+    if (!is_selector(ref.selector)) refuse(reader, "needs a selector: -, *, [INDEX] or .KEY");
+    options->refs = resize(options->refs, (options->ref_count + 1) * sizeof ref);
+    options->refs[options->ref_count++] = ref;
+}
+
+static bool is(const Reader *reader, const char *option) { return !strcmp(reader->option, option); }
+
+static void read_step_option(Reader *reader, Options *options) {
+    if (is(reader, "--dir")) options->dir = absolute(reader);
+    else if (is(reader, "--after")) options->after = word(reader);
+    else if (is(reader, "--await")) options->await = word(reader);
+    else if (is(reader, "--skip")) options->skip = true;
+    else if (is(reader, "--guard")) read_guard(reader, options);
+    else if (is(reader, "--ref")) read_ref(reader, options);
+    else if (is(reader, "--env")) push(&options->env, word(reader));
+    else if (is(reader, "--timeout")) options->timeout = number(reader);
+    else if (is(reader, "--continue")) options->keep_going = true;
+    else if (is(reader, "--cwd")) options->cwd = word(reader);
+    else if (is(reader, "--stdout")) options->copies[0] = word(reader);
+    else if (is(reader, "--stderr")) options->copies[1] = word(reader);
+    else if (is(reader, "--creds")) options->creds = word(reader), options->creds_dest = word(reader);
+    else if (is(reader, "--results")) options->results_dir = absolute(reader);
+    else if (is(reader, "--result")) push(&options->results, word(reader));
+    else if (is(reader, "--step-result")) push(&options->step_results, word(reader));
+    else if (is(reader, "--limit")) options->limit = number(reader);
+    else if (is(reader, "--report")) options->report = absolute(reader);
+    else if (is(reader, "--budget")) options->budget = number(reader);
+    else refuse(reader, "is not an option of 'step'");
+}
+
+bool parse_options(char **words, bool sidecar, Options *options) {
+    *options = (Options){.grace = 30000, .limit = MAX_FILE, .budget = 4096};
+    Reader reader = {.next = words, .ok = true};
+    while (reader.ok && *reader.next) {
+        reader.option = *reader.next++;
+        if (is(&reader, "--")) break;
+        if (is(&reader, "--grace")) options->grace = number(&reader);
+        else if (!sidecar) read_step_option(&reader, options);
+        else if (is(&reader, "--until")) options->until = word(&reader);
+        else refuse(&reader, "is not an option of 'sidecar'");
+    }
+    if (!reader.ok) return false;
+    while (*reader.next) push(&options->argv, *reader.next++);
+    if (sidecar && !options->until) return complain("--until is required");
+    if (!sidecar && !options->dir) return complain("--dir is required");
+    if (options->results.count && !options->results_dir) return complain("--result needs --results");
+    if (!options->argv.count && !options->skip) return complain("a command is required after --");
+    return true;
+}

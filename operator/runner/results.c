@@ -1,0 +1,90 @@
+/* Result files become the report's payload.
+ *
+ * The record has a line for each task result reported so far: a checksum of its name and one of its state. */
+#include "runner.h"
+
+#define RECORD_LINE 34
+
+typedef struct { Text carried, *large; size_t limit; bool ok; } Gathering;
+
+static unsigned long long checksum(const char *bytes, size_t size) { /* FNV-1a */
+    unsigned long long sum = 0xcbf29ce484222325;
+    for (size_t i = 0; i < size; i++) sum = (sum ^ (unsigned char)bytes[i]) * 0x100000001b3;
+    return sum;
+}
+
+static void add_key(Text *members, const char *name) {
+    addf(members, "%s\"", members->size ? "," : "");
+    for (; *name; name++) {
+        if ((unsigned char)*name < ' ' || *name == '"' || *name == '\\') addf(members, "\\u%04x", *name);
+        else add(members, name, 1);
+    }
+    addf(members, "\":");
+}
+
+static void add_base64(Text *text, const Text *content) {
+    static const char digits[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
+    addf(text, "\"");
+    for (size_t at = 0; at < content->size; at += 3) {
+        size_t left = content->size - at;
+        uint32_t group = 0;
+        for (size_t i = 0; i < 3; i++) group = group << 8 | (i < left ? (unsigned char)content->bytes[at + i] : 0);
+        for (size_t i = 0; i < 4; i++) add(text, i <= left ? &digits[group >> (18 - 6 * i) & 63] : "=", 1);
+    }
+    addf(text, "\"");
+}
+
+/* Without a `record`, the result is the step's own and is always new. */
+static void gather(Gathering *into, const char *dir, const char *name, const Text *earlier, Text *record) {
+    char *path = join(dir, name);
+    Text content = {0}, line = {0};
+    struct stat status;
+    int error = read_file(path, into->limit, &content) ? 0 : errno;
+    size_t size = content.size;
+    if (error == EFBIG && stat(path, &status) == 0 && (size_t)status.st_size > size) size = (size_t)status.st_size;
+
+    if (record) {
+        addf(&line, "%016llx:", checksum(name, strlen(name)));
+        const char *known = earlier->size ? strstr(earlier->bytes, line.bytes) : NULL;
+        /* An earlier step, perhaps another user, reported it; that stands. */
+        if (known && (error == ENOENT || error == EACCES)) {
+            addf(record, "%.*s", RECORD_LINE, known);
+            return;
+        }
+        if (error == ENOENT) return;
+        addf(&line, "%016llx\n", error ? (unsigned long long)size : checksum(content.bytes, size));
+        add(record, line.bytes, line.size);
+        if (known && !strncmp(known, line.bytes, line.size)) return;
+    }
+
+    if (!error) {
+        add_key(&into->carried, name);
+        add_base64(&into->carried, &content);
+    } else if (error == EFBIG) {
+        add_key(into->large, name);
+        addf(into->large, "%zu", size);
+        into->ok = complain("the result \"%s\" is %zu bytes, over the limit of %zu", name, size, into->limit);
+    } else if (error != ENOENT) {
+        errno = error;
+        into->ok = complain("cannot read the result \"%s\" at %s: %s", name, path, cause());
+    }
+    free(content.bytes);
+}
+
+static void add_part(Text *payload, const char *name, const Text *members) {
+    if (members->size) addf(payload, "%s\"%s\":{%s}", payload->size ? "," : "{", name, members->bytes);
+}
+
+bool gather_results(const Options *options, const Text *earlier, Text *record, Text *payload) {
+    Text large = {0};
+    Gathering task = {.large = &large, .limit = (size_t)options->limit, .ok = true}, step = task;
+    for (size_t i = 0; i < options->results.count; i++)
+        gather(&task, options->results_dir, options->results.items[i], earlier, record);
+    for (size_t i = 0; i < options->step_results.count; i++)
+        gather(&step, join(options->dir, "results"), options->step_results.items[i], NULL, NULL);
+    add_part(payload, "results", &task.carried);
+    add_part(payload, "step", &step.carried);
+    add_part(payload, "large", &large);
+    if (payload->size) addf(payload, "}");
+    return task.ok && step.ok;
+}

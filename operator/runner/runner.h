@@ -1,0 +1,108 @@
+/* The runner orders the steps of a task inside one pod. docs/runner.md gives the protocol.
+ *
+ * It lives for one command and then exits, so it frees little. */
+#pragma once
+#define _GNU_SOURCE
+#include <errno.h>
+#include <fcntl.h>
+#include <stdbool.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define PRINTF(at) __attribute__((format(printf, at, at + 1)))
+#define EXIT_USAGE 2
+#define MAX_FILE ((size_t)16 << 20) /* The most that is read from any one file. */
+
+/* text.c. Both types start as {0}. Once added to, `bytes` ends in a NUL and `items` in a NULL. */
+typedef struct { char *bytes; size_t size, room; } Text;
+typedef struct { char **items; size_t count; } List;
+
+void *resize(void *memory, size_t size);
+void add(Text *text, const void *bytes, size_t size);
+PRINTF(2) void addf(Text *text, const char *format, ...);
+void push(List *list, char *item);
+char *join(const char *folder, const char *name);
+long long whole_number(const char *digits, size_t size); /* -1 if it is not one. */
+PRINTF(1) bool complain(const char *format, ...);        /* A line on stderr. Returns false. */
+_Noreturn void die(const char *doing);
+
+/* files.c. Each leaves the cause of a failure in errno. */
+bool write_all(int fd, const void *bytes, size_t size);
+bool read_file(const char *path, size_t limit, Text *into); /* EFBIG past the limit. */
+bool write_file(const char *path, const Text *content, int flags, mode_t mode);
+bool replace_file(const char *path, const Text *content, mode_t mode);
+void make_parents(const char *path, mode_t mode);
+const char *cause(void);
+
+/* options.c */
+typedef struct { char *token, *path, *selector; List values; bool loaded; } Ref;
+typedef struct { bool wants_match; char *input; List values; } Guard;
+typedef struct {
+    char *dir, *after, *await, *until, *cwd, *copies[2], *creds, *creds_dest, *results_dir, *report;
+    bool skip, keep_going;
+    long long timeout, grace, limit, budget;
+    List env, results, step_results, argv;
+    Ref *refs;
+    Guard *guards;
+    size_t ref_count, guard_count;
+} Options;
+
+bool parse_options(char **words, bool sidecar, Options *options);
+
+/* json.c. Reads an array of strings or, given `keys`, an object of strings. A NUL is kept as JSON_NUL. */
+#define JSON_NUL "\xc0\x80"
+bool parse_strings(const Text *json, List *keys, List *values);
+
+/* refs.c */
+bool check_guards(Options *options, bool *hold);
+bool fill_command(Options *options);
+
+/* folder.c. UNORDERED is STOP from a step that ended while an earlier one may still be running. */
+typedef enum { GO, STOP, UNORDERED } Verdict;
+
+bool claim_folder(const char *dir, bool *again);
+bool close_folder(const char *dir, int code, Verdict verdict, const Text *record);
+Verdict read_verdict(const char *dir, Text *record);
+int watch_step(char *dir); /* Each returns a descriptor that turns readable when the wait is over. */
+int watch_file(char *path);
+
+/* command.c */
+char *find_program(const char *name);
+void explain_exec(const char *path, int error);
+void explain_not_found(const char *path);
+
+/* process.c */
+typedef enum { BY_ITSELF, BY_SIGTERM, BY_TIMEOUT, BY_WATCH } Ending;
+typedef struct {
+    pid_t pid;
+    char *path;
+    struct { int from, file; } copies[2];
+    bool copy_failed;
+    int code;
+    Ending ending;
+} Child;
+
+void catch_signals(void);
+bool wait_for(int watch); /* False if SIGTERM came first. */
+bool sigterm_came(void);
+bool spawn(Child *child, char **argv, char *const copies[2]);
+void supervise(Child *child, long long timeout, long long grace, int watch);
+void kill_leftovers(const Child *child);
+
+/* results.c */
+bool gather_results(const Options *options, const Text *earlier, Text *record, Text *payload);
+
+/* report.c */
+typedef struct { int code; const char *reason; Verdict verdict; long long start; } Outcome;
+
+bool write_report(const Options *options, const Outcome *outcome, const Text *payload, const Child *child);
+
+/* creds.c */
+void copy_credentials(const char *source, const char *dest);
+
+/* step.c */
+int run_step(Options *options);
