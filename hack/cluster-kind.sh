@@ -1,0 +1,21 @@
+# The cluster in Docker, by kind. Sourced by hack/cluster.
+
+STATE=$HOME/.cache/baton/clusters/$NAME
+
+up() {
+  [ $# = 0 ] || die "'up $*' needs the native cluster: CLUSTER_DRIVER=native, as root"
+  install
+  mkdir -p "$STATE"
+  kind create cluster --name "$NAME" --kubeconfig "$KUBECONFIG" --wait 5m
+}
+
+down() {
+  [ -e "$STATE" ] || return 0
+  kind delete cluster --name "$NAME" --kubeconfig "$KUBECONFIG"
+  rm -r "$STATE"
+}
+
+run() { exec "$@"; }
+load() { kind load image-archive "$1" --name "$NAME"; }
+stop() { die "stopping or starting a part needs the native cluster: CLUSTER_DRIVER=native, as root"; }
+start() { stop; }
