@@ -131,3 +131,12 @@ def unpack(text: str) -> Json:
 
 def size(value: Any) -> int:
     return len(orjson.dumps(value))
+
+
+def recorded(run: Json) -> dict[str, str]:
+    """The names of the children that may run, by UID: a PipelineRun's TaskRuns, or the pods of a TaskRun's attempts."""
+    return dict(entry.split("=") for entry in stored(run, CHILDREN).split())
+
+
+def is_recorded(run: Json, child: Json) -> bool:
+    return f"{child['metadata']['uid']}=" in stored(run, CHILDREN)
