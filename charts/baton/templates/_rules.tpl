@@ -1,0 +1,89 @@
+{{/* docs/install.md gives the reason for each verb. Change both together. */}}
+
+{{- define "baton.rules.runs" -}}
+- apiGroups: [tekton.dev]
+  resources: [pipelineruns]
+  verbs: [get, list, watch, patch{{ if or .Values.prune.after .Values.prune.keep }}, delete{{ end }}]
+- apiGroups: [tekton.dev]
+  resources: [taskruns]
+  verbs: [get, list, watch, create, patch, delete]
+- apiGroups: [tekton.dev]
+  resources: [pipelineruns/status, taskruns/status{{ if not .Values.managedOnly }}, pipelines/status, tasks/status{{ end }}]
+  verbs: [update]
+- apiGroups: [tekton.dev]
+  resources: [pipelines, tasks, stepactions]
+  verbs: [get, list, watch]
+- apiGroups: [""]
+  resources: [pods]
+  verbs: [get, list, watch, create, patch, delete]
+- apiGroups: [""]
+  resources: [pods/log]
+  verbs: [get]
+- apiGroups: [""]
+  resources: [persistentvolumeclaims]
+  verbs: [get, create, patch]
+- apiGroups: [""]
+  resources: [configmaps, secrets]
+  verbs: [get, create]
+- apiGroups: [""]
+  resources: [serviceaccounts]
+  verbs: [get, list, watch]
+- apiGroups: [""]
+  resources: [limitranges]
+  verbs: [list, watch]
+- apiGroups: [""]
+  resources: [events]
+  verbs: [list, create]
+{{- if and (not .Values.namespaces) (eq .Values.runner "auto") }}
+- apiGroups: [""]
+  resources: [nodes]
+  verbs: [list]
+{{- end }}
+{{- end }}
+
+{{- define "baton.rules.resolver" -}}
+- apiGroups: [tekton.dev]
+  resources: [pipelines, tasks, stepactions]
+  verbs: [get]
+{{- end }}
+
+{{- define "baton.rules.election" -}}
+- apiGroups: [coordination.k8s.io]
+  resources: [leases]
+  resourceNames: [{{ include "baton.fullname" . | quote }}]
+  verbs: [get, update]
+- apiGroups: [coordination.k8s.io]
+  resources: [leases]
+  verbs: [watch, create]
+- apiGroups: [""]
+  resources: [events]
+  verbs: [create]
+{{- end }}
+
+{{/* A role with the rules above, bound to the operator. Takes (list $ RULES NAMESPACE); no namespace means the cluster. */}}
+{{- define "baton.grant" -}}
+{{- $top := index . 0 }}
+{{- $rules := index . 1 }}
+{{- $namespace := index . 2 }}
+{{- $kind := empty $namespace | ternary "ClusterRole" "Role" }}
+{{- $name := printf "%s:%s:%s" $top.Release.Namespace (include "baton.fullname" $top) $rules }}
+{{- $metadata := dict "name" $name "labels" (include "baton.labels" $top | fromYaml) }}
+{{- with $namespace }}{{ $_ := set $metadata "namespace" . }}{{ end }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: {{ $kind }}
+metadata:
+  {{- toYaml $metadata | nindent 2 }}
+rules:
+  {{- include (print "baton.rules." $rules) $top | nindent 2 }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: {{ $kind }}Binding
+metadata:
+  {{- toYaml $metadata | nindent 2 }}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: {{ $kind }}, name: {{ quote $name }}}
+subjects:
+  - kind: ServiceAccount
+    name: {{ include "baton.serviceAccount" $top | quote }}
+    namespace: {{ $top.Release.Namespace | quote }}
+{{- end }}

@@ -1,0 +1,128 @@
+{{- $flags := dict
+  "lease-namespace" .Release.Namespace
+  "lease-name" (include "baton.fullname" .)
+  "lease-duration" .Values.lease.duration
+  "renew-deadline" .Values.lease.renewDeadline
+  "retry-period" .Values.lease.retryPeriod
+  "recovery-timeout" .Values.recoveryTimeout
+  "http-port" (int .Values.httpPort)
+  "default-timeout" .Values.defaults.timeout
+  "default-service-account" .Values.defaults.serviceAccount
+  "default-pod-template" (empty .Values.defaults.podTemplate | ternary "" (toJson .Values.defaults.podTemplate))
+  "runner" .Values.runner
+  "runner-image" (.Values.runnerImage | default (include "baton.image" .))
+  "stuck-wait" .Values.stuckWait
+  "node-lost-wait" .Values.nodeLostWait
+  "prune-after" .Values.prune.after
+  "prune-keep" (int .Values.prune.keep)
+  "workers" (int .Values.workers)
+  "log-format" .Values.log.format
+  "log-level" .Values.log.level
+}}
+{{- $repeated := dict
+  "namespace" .Values.namespaces
+  "resolver-namespace" .Values.resolverNamespaces
+  "insecure-registry" .Values.insecureRegistries
+}}
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  {{- include "baton.metadata" . | nindent 2 }}
+spec:
+  replicas: {{ .Values.replicaCount }}
+  # A standby is Ready once its cache is warm, so an old leader always has one to hand over to.
+  strategy:
+    type: RollingUpdate
+    rollingUpdate: {maxUnavailable: 0, maxSurge: 1}
+  selector:
+    matchLabels:
+      {{- include "baton.selector" . | nindent 6 }}
+  template:
+    metadata:
+      labels:
+        {{- merge (include "baton.labels" . | fromYaml) .Values.podLabels | toYaml | nindent 8 }}
+      {{- with .Values.podAnnotations }}
+      annotations:
+        {{- toYaml . | nindent 8 }}
+      {{- end }}
+    spec:
+      serviceAccountName: {{ include "baton.serviceAccount" . | quote }}
+      automountServiceAccountToken: true
+      # A Service named baton-http would otherwise set BATON_HTTP_PORT.
+      enableServiceLinks: false
+      {{- range $field := list "imagePullSecrets" "priorityClassName" "nodeSelector" "tolerations" "affinity" }}
+      {{- with get $.Values $field }}
+      {{- dict $field . | toYaml | nindent 6 }}
+      {{- end }}
+      {{- end }}
+      topologySpreadConstraints:
+        {{- with .Values.topologySpreadConstraints }}
+        {{- toYaml . | nindent 8 }}
+        {{- else }}
+        - topologyKey: kubernetes.io/hostname
+          maxSkew: 1
+          whenUnsatisfiable: ScheduleAnyway
+          matchLabelKeys: [pod-template-hash]
+          labelSelector:
+            matchLabels:
+              {{- include "baton.selector" . | nindent 14 }}
+        {{- end }}
+      securityContext:
+        {{- toYaml .Values.podSecurityContext | nindent 8 }}
+      containers:
+        - name: operator
+          image: {{ include "baton.image" . | quote }}
+          imagePullPolicy: {{ .Values.image.pullPolicy }}
+          args:
+            - operator
+            {{- range $flag, $value := $flags }}
+            {{- if $value }}
+            {{ include "baton.flag" (list $flag $value) }}
+            {{- end }}
+            {{- end }}
+            {{- range $flag, $values := $repeated }}
+            {{- range $values }}
+            {{ include "baton.flag" (list $flag .) }}
+            {{- end }}
+            {{- end }}
+            {{- if .Values.managedOnly }}
+            - --managed-only
+            {{- end }}
+            {{- range .Values.extraArgs }}
+            - {{ toJson . }}
+            {{- end }}
+          {{- with .Values.extraEnv }}
+          env:
+            {{- toYaml . | nindent 12 }}
+          {{- end }}
+          ports:
+            - {name: http, containerPort: {{ .Values.httpPort }}}
+          startupProbe:
+            httpGet: {path: /healthz, port: http}
+            periodSeconds: 1
+            timeoutSeconds: 5
+            failureThreshold: 180
+          # Patient, since a stalled leader is replaced through the Lease, and a restart throws its cache away.
+          livenessProbe:
+            httpGet: {path: /healthz, port: http}
+            periodSeconds: 10
+            timeoutSeconds: 5
+            failureThreshold: 6
+          readinessProbe:
+            httpGet: {path: /readyz, port: http}
+            periodSeconds: 2
+            timeoutSeconds: 5
+          resources:
+            {{- toYaml .Values.resources | nindent 12 }}
+          securityContext:
+            {{- toYaml .Values.securityContext | nindent 12 }}
+          volumeMounts:
+            - {name: tmp, mountPath: /tmp}
+            {{- with .Values.extraVolumeMounts }}
+            {{- toYaml . | nindent 12 }}
+            {{- end }}
+      volumes:
+        - {name: tmp, emptyDir: {sizeLimit: 256Mi}}
+        {{- with .Values.extraVolumes }}
+        {{- toYaml . | nindent 8 }}
+        {{- end }}
