@@ -1,0 +1,71 @@
+import pytest
+
+from baton.kube.registry import RegistryError, logins, parse_image
+from tests.registry.server import pull_secret
+
+DIGEST = "sha256:" + "a" * 64
+
+
+@pytest.mark.parametrize(
+    ("image", "url"),
+    [
+        ("alpine", "registry-1.docker.io/v2/library/alpine/manifests/latest"),
+        ("my.app:3.1", "registry-1.docker.io/v2/library/my.app/manifests/3.1"),
+        ("team/app", "registry-1.docker.io/v2/team/app/manifests/latest"),
+        ("docker.io/alpine:3", "registry-1.docker.io/v2/library/alpine/manifests/3"),
+        ("index.docker.io/team/app", "registry-1.docker.io/v2/team/app/manifests/latest"),
+        ("localhost/app", "localhost/v2/app/manifests/latest"),
+        ("host:5000/a.b/c__d/e--f:V_1", "host:5000/v2/a.b/c__d/e--f/manifests/V_1"),
+        (f"[::1]:5000/app:1@{DIGEST}", f"[::1]:5000/v2/app/manifests/{DIGEST}"),
+    ],
+)
+def test_names(image, url):
+    assert parse_image(image).manifest_url() == url
+
+
+@pytest.mark.parametrize(
+    "image",
+    [
+        "",
+        "App",
+        "a b",
+        "app:",
+        "app\n",
+        "app@sha256:1",
+        "r.test/",
+        "r.test/../a",
+        "r.test/a?b",
+        "u@r.test/a",
+        "a" * 2000,
+    ],
+)
+def test_invalid_names(image):
+    with pytest.raises(RegistryError, match="not a valid image name"):
+        parse_image(image)
+
+
+@pytest.mark.parametrize(
+    ("key", "image", "matches"),
+    [
+        ("https://index.docker.io/v1/", "alpine", True),
+        ("docker.io", "team/app", True),
+        ("docker.io", "r.test/app", False),
+        ("https://r.test/v2/", "r.test/app", True),
+        ("r.test/team", "r.test/team/app", True),
+        ("r.test/team", "r.test/other/app", False),
+        ("r.test", "r.test:5000/app", False),
+        ("r.test", "r.test.other.test/app", False),
+        ("*.r.test", "eu.r.test/app", True),
+        ("*.r.test", "a.eu.r.test/app", False),
+        ("*.r.test", "r.test/app", False),
+    ],
+)
+def test_which_secrets_match(key, image, matches):
+    assert logins(parse_image(image), [pull_secret(key, "ann", "a:b")]) == [("ann", "a:b")] * matches
+
+
+def test_the_most_specific_is_first_and_a_broken_secret_is_passed_over():
+    secrets = [pull_secret(key, key, "p") for key in ["*.test", "r.test", "r.test/team"]]
+    broken = secrets[0] | {"data": {".dockerconfigjson": "ew=="}}
+    found = logins(parse_image("r.test/team/app"), [broken, *secrets])
+    assert [user for user, _ in found] == ["r.test/team", "r.test", "*.test"]
