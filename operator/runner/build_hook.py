@@ -7,6 +7,8 @@ pods, not on the machine that installs the wheel, so the wheel stays `py3-none-a
 import subprocess
 import sys
 import tempfile
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -16,17 +18,22 @@ TARGETS = {"amd64": "x86_64-linux-musl", "arm64": "aarch64-linux-musl"}
 FLAGS = ["-std=gnu11", "-Wall", "-Wextra", "-Werror", "-Os", "-static", "-s", "-fstack-protector-strong"]
 
 
-def compile_runner(root: Path) -> None:
+def compile_for(root: Path, architecture: str) -> None:
     sources = sorted((root / "operator/runner").glob("*.c"))
     folder = root / "operator/baton/bin"
     folder.mkdir(exist_ok=True)
-    for architecture, target in TARGETS.items():
-        # Moved into place whole, since an operator may be running from this checkout.
-        with tempfile.TemporaryDirectory(dir=folder) as scratch:
-            draft = Path(scratch, "runner")
-            command = [sys.executable, "-m", "ziglang", "cc", "-target", target, *FLAGS, "-o", str(draft)]
-            subprocess.run([*command, *sources], check=True)
-            draft.replace(folder / f"runner-{architecture}")
+    # Moved into place whole, since an operator may be running from this checkout.
+    with tempfile.TemporaryDirectory(dir=folder) as scratch:
+        draft = Path(scratch, "runner")
+        compiler = [sys.executable, "-m", "ziglang", "cc", "-target", TARGETS[architecture]]
+        subprocess.run([*compiler, *FLAGS, "-o", draft, *sources], check=True)
+        draft.replace(folder / f"runner-{architecture}")
+
+
+def compile_runner(root: Path) -> None:
+    """Side by side, because on its first use zig compiles musl for each target, on one core."""
+    with ThreadPoolExecutor() as pool:
+        list(pool.map(partial(compile_for, root), TARGETS))
 
 
 class RunnerBuildHook(BuildHookInterface):  # type: ignore[type-arg]

@@ -29,6 +29,6 @@ int main(int count, char **words) {
     if (count == 3 && !strcmp(words[1], "install")) return install(words[2]);
     if (count > 1 && !strcmp(words[1], "step")) return step(words + 2);
     if (count > 1 && !strcmp(words[1], "sidecar")) return sidecar(words + 2);
-    complain("usage: runner install DEST | step --dir DIR [OPTIONS] -- ARGV | sidecar --until DIR [--grace MS] -- ARGV");
+    complain("usage: runner install DEST | step --dir DIR [OPTIONS] -- ARGV | sidecar --until DIR [OPTIONS] -- ARGV");
     return EXIT_USAGE;
 }

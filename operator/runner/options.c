@@ -67,7 +67,7 @@ static void read_step_option(Reader *reader, Options *options) {
     else if (is(reader, "--cwd")) options->cwd = word(reader);
     else if (is(reader, "--stdout")) options->copies[0] = word(reader);
     else if (is(reader, "--stderr")) options->copies[1] = word(reader);
-    else if (is(reader, "--creds")) options->creds = word(reader), options->creds_dest = word(reader);
+    else if (is(reader, "--creds")) options->creds = absolute(reader), options->creds_dest = absolute(reader);
     else if (is(reader, "--results")) options->results_dir = absolute(reader);
     else if (is(reader, "--result")) push(&options->results, word(reader));
     else if (is(reader, "--step-result")) push(&options->step_results, word(reader));

@@ -1,4 +1,4 @@
-/* Earlier steps' results, put in place of tokens. Only the runner can do this: they do not exist when the pod is made. */
+/* Earlier steps' results, put in place of tokens. They do not exist yet when the operator makes the pod. */
 #include "runner.h"
 
 static bool refuse(const Ref *ref, const char *why) {
@@ -110,6 +110,7 @@ bool fill_command(Options *options) {
         push(&names, options->env.items[i]);
     }
     for (size_t i = 0; i < names.count; i++)
-        if (setenv(names.items[i], values.items[i], 1) != 0) return complain("cannot set %s: %s", names.items[i], cause());
+        if (setenv(names.items[i], values.items[i], 1) != 0)
+            return complain("cannot set %s: %s", names.items[i], cause());
     return true;
 }

@@ -38,5 +38,6 @@ bool write_report(const Options *options, const Outcome *outcome, const Text *pa
     }
     addf(&report, "}");
     /* In place: the kubelet mounts this one file. */
-    return write_file(options->report, &report, O_TRUNC, 0) || complain("cannot write %s: %s", options->report, cause());
+    if (write_file(options->report, &report, O_TRUNC, 0)) return true;
+    return complain("cannot write %s: %s", options->report, cause());
 }

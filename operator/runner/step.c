@@ -26,7 +26,8 @@ static Outcome run_command(const Options *options, Child *child) {
     long long start = time(NULL);
     if (!spawn(child, options->argv.items, options->copies)) return FAILED;
     supervise(child, options->timeout, options->grace, -1);
-    if (child->ending == BY_SIGTERM) return (Outcome){child->code ? child->code : 128 + SIGTERM, "Cancelled", STOP, start};
+    if (child->ending == BY_SIGTERM)
+        return (Outcome){child->code ? child->code : 128 + SIGTERM, "Cancelled", STOP, start};
     if (child->ending == BY_TIMEOUT) {
         complain("the step ran past its timeout of %lld ms", options->timeout);
         return (Outcome){1, "TimeoutExceeded", STOP, start};
