@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import functools
+import itertools
+import math
 import re
 from dataclasses import dataclass
 from typing import Any
@@ -20,7 +22,13 @@ LITERAL = re.compile(
     | (?P<bytes>[bB]?) (?P<q2>'''|\"""|'|") (?P<escaped>(?:\\.|[^\\])*?) (?P=q2)""",
     re.VERBOSE | re.DOTALL,
 )
-MACRO = re.compile(r"\.\s*(map|filter|all|exists|exists_one)\s*\(")
+TOKEN = re.compile(r"(?:map|filter|all|exists|exists_one)\s*\((?=\W*+(?P<variable>\w+))|\w+|[()]")
+# The library's own take time in proportion to the product of their arguments' lengths, so they are replaced.
+SEARCH = re.compile(r"\b(?=(?:matches|contains)(?:\s|//[^\n]*+)*\()")
+OWN = re.compile(r"\b_(?:values|matches|contains)\b")
+REPEAT = re.compile(r"\{(?:\d+,)?0*(\d{1,4}),?\}")
+NOT_TEXT = re.compile("[\0\ud800-\udfff]")
+FAILURES = (RuntimeError, UnicodeDecodeError)
 ITERATIONS = 10_000
 """The library's own budget for all the loops of one evaluation."""
 
@@ -33,32 +41,133 @@ class Program:
     """At most how many times evaluation can go over each byte of its input."""
 
 
+class _Searches:
+    """`matches` and `contains` for one evaluation."""
+
+    SIGNATURES = (("_contains", True), ("_matches", True), ("_matches", False))
+
+    def __init__(self) -> None:
+        self.cost = 0
+
+    def functions(self) -> list[Any]:
+        strings = [cel.Type.STRING] * 2
+        return [cel.Function(name, strings, member, getattr(self, name)) for name, member in self.SIGNATURES]
+
+    def _contains(self, text: str, part: str) -> bool:
+        return part in text
+
+    def _matches(self, text: str, pattern: str) -> bool:
+        """RE2 may step every instruction for every character. It refuses more than 1,000 repeats."""
+        repeats = 1
+        for count in REPEAT.findall(pattern):
+            repeats = min(1000, repeats * max(1, int(count)))
+        instructions = len(pattern) + 500 * pattern.lower().count("\\p")  # a Unicode class is a large automaton
+        self.cost += instructions * repeats * (len(text) + 100)
+        if self.cost > limits.CEL_COST:
+            return False
+        outcome = _matcher().eval(data={"text": bytearray(text, "utf-8"), "pattern": bytearray(pattern, "utf-8")})
+        if outcome.type() != cel.Type.BOOL:
+            raise ValueError(_cause(outcome.value()))
+        return bool(outcome.value())
+
+
+@functools.cache
+def _matcher() -> Any:
+    """Takes bytearrays, because the library cuts a `str` or `bytes` at a NUL."""
+    variables = {"text": cel.Type.BYTES, "pattern": cel.Type.BYTES}
+    return cel.NewEnv(variables=variables).compile("string(text).matches(string(pattern))")
+
+
 @functools.cache
 def _environment() -> Any:
-    return cel.NewEnv(variables={"_values": cel.Type.List(cel.Type.STRING)})
+    overloads: dict[str, list[Any]] = {}
+    for name, member in _Searches.SIGNATURES:
+        overload = cel.Overload(f"{name}_{member}", cel.Type.BOOL, [cel.Type.STRING] * 2, member)
+        overloads.setdefault(name, []).append(overload)
+    functions = [cel.FunctionDecl(name, each) for name, each in overloads.items()]
+    return cel.NewEnv(variables={"_values": cel.Type.List(cel.Type.STRING)}, functions=functions)
 
 
 def _bind(literal: re.Match[str]) -> str:
     """Turn 'a$(x)b' into ('a' + _values[0] + 'b')."""
-    if literal[0].startswith("//"):
-        return ""
-    quote, prefix = literal["q1"] or literal["q2"], literal["raw"] or literal["bytes"]
     parts = (literal["plain"] or literal["escaped"] or "").split("\0")
     if len(parts) == 1:
-        return literal[0]
-    terms = [f"_values[{part}]" if n % 2 else prefix + quote + part + quote for n, part in enumerate(parts) if part]
+        return " " if literal[0].startswith("//") else literal[0]
+    quote, binary = literal["q1"] or literal["q2"], "b" * ("b" in (literal["raw"] or literal["bytes"]).lower())
+    terms = []
+    for n, part in enumerate(parts):
+        if n % 2:
+            terms.append(f"bytes(_values[{part}])" if binary else f"_values[{part}]")
+        elif part:
+            if literal["raw"]:
+                part = part.replace("\\", "\\\\")
+            elif (len(part) - len(part.rstrip("\\"))) % 2:
+                raise ExpressionError("invalid CEL: a backslash cannot escape a reference")
+            # Within triple quotes, a piece may end in a quote of its own.
+            part = re.sub(r"""(\\.)|['"]""", lambda match: match[1] or f"\\{match[0]}", part, flags=re.DOTALL)
+            terms.append(binary + quote + part + quote)
     return f"({' + '.join(terms)})"
 
 
-def _weight(source: str) -> int:
-    code = LITERAL.sub("", source)
-    macros = MACRO.findall(code)
-    growth = int((code.count("+") + 1) ** macros.count("map"))
-    return growth * min(ITERATIONS, int(((code.count(",") + 1) * growth) ** len(macros)))
+def _rewrite(source: str) -> str:
+    pieces, end = [], 0
+    searches = [match.start() for match in SEARCH.finditer(source)]
+
+    def code(start: int, stop: int) -> str:
+        cuts = [start, *(at for at in searches if start <= at < stop), stop]
+        return "_".join(source[a:b] for a, b in itertools.pairwise(cuts))
+
+    for literal in LITERAL.finditer(source):
+        pieces += [code(end, literal.start()), _bind(literal)]
+        end = literal.end()
+    return "".join(pieces) + code(end, len(source))
+
+
+@dataclass
+class _Loop:
+    variable: str
+    is_map: bool
+    outer: list[_Loop]
+    uses: int = -1  # the first mention declares it
+
+
+def _loops(code: str) -> list[_Loop]:
+    loops: list[_Loop] = []
+    brackets: list[_Loop | None] = []
+    for token in TOKEN.finditer(code):
+        if token["variable"]:
+            loops.append(_Loop(token["variable"], token[0].startswith("map"), list(filter(None, brackets))))
+            brackets.append(loops[-1])
+        elif token[0] == "(":
+            brackets.append(None)
+        elif token[0] == ")":
+            del brackets[-1:]
+        else:
+            for loop in filter(None, brackets):
+                loop.uses += loop.variable == token[0]
+    return loops
+
+
+def _weight(code: str) -> int:
+    """Each use of a loop's variable may copy it, and copies share memory: a few loops can build a vast value.
+
+    What `map` builds lives on after it, and inside another loop it can copy that loop's variable for each element.
+    """
+    if not (loops := _loops(code)):
+        return 1
+    maps = [loop for loop in loops if loop.is_map]
+    copies = math.prod(max(loop.uses, 1) for loop in maps) * max(
+        math.prod(max(each.uses, 1) for each in (*loop.outer, loop) if not each.is_map) for loop in loops
+    )
+    length = min(ITERATIONS, sum(map(code.count, ",[{")) * (copies if "+" in code else 1)) or 1
+    iterations = min(ITERATIONS, sum(length ** (len(loop.outer) + 1) for loop in loops))
+    return int(copies * length ** sum(bool(loop.outer) for loop in maps) * iterations)
 
 
 def _cause(error: object) -> str:
-    line = str(error).partition("\n")[0]
+    if isinstance(error, UnicodeDecodeError):  # the library's message quoted a part of a character
+        error = error.object.decode(errors="replace")
+    line = re.sub(r"\b_(?=matches|contains)", "", str(error).partition("\n")[0][:300])
     return re.sub(r"^[A-Z_]+: (ERROR: <input>:-?\d+:-?\d+: )?| \[[A-Z_]+\]$| \(in container ''\)", "", line)
 
 
@@ -66,42 +175,55 @@ def _cause(error: object) -> str:
 def compile(source: str) -> Program:
     if len(source) > limits.CEL_LENGTH:
         raise ExpressionError(f"the CEL expression has {len(source)} characters; the limit is {limits.CEL_LENGTH}")
+    if NOT_TEXT.search(source):
+        raise ExpressionError("the CEL expression holds a NUL character or a lone surrogate")
     found: list[Reference] = []
 
     def number(reference: Reference) -> str:
         found.append(reference)
         return f"\0{len(found) - 1}\0"
 
-    bound = LITERAL.sub(_bind, references.replace(source, number))
-    if "\0" in bound:
-        stray = found[int(bound.split("\0")[1])].text
+    marked = references.replace(source, number)
+    code = LITERAL.sub(" ", marked)
+    if "\0" in code:
+        stray = found[int(code.split("\0")[1])].text
         raise ExpressionError(f"in CEL, {stray} must stand inside quotes, as in '{stray}'")
+    if own := OWN.search(code):
+        raise ExpressionError(f"invalid CEL: the name {own[0]} is reserved")
+    weight = _weight(code)
+    _check_cost(weight * len(source))  # before compiling, since types grow as values do
     try:
-        expression = _environment().compile(bound)
-    except RuntimeError as error:
+        expression = _environment().compile(_rewrite(marked))
+        kind = expression.return_type()
+    except FAILURES as error:
         raise ExpressionError(f"invalid CEL: {_cause(error)}") from None
-    if expression.return_type() not in (cel.Type.BOOL, cel.Type.DYN):
+    if kind not in (cel.Type.BOOL, cel.Type.DYN):
         raise ExpressionError("the CEL expression must give true or false")
-    program = Program(expression, tuple(found), _weight(bound))
-    _check_cost(program, len(source))
-    return program
+    return Program(expression, tuple(found), weight)
 
 
-def _check_cost(program: Program, length: int) -> None:
-    if program.weight * length > limits.CEL_COST:
+def _check_cost(cost: int) -> None:
+    if cost > limits.CEL_COST:
         raise ExpressionError(f"the CEL expression could cost more than the limit of {limits.CEL_COST}")
 
 
 def evaluate(source: str, scope: Scope) -> bool:
     program = compile(source)
     values = [references.text(reference.text, scope) for reference in program.references]
-    _check_cost(program, len(source) + sum(map(len, values)))
+    _check_cost(program.weight * (len(source) + sum(map(len, values))))
+    for reference, value in zip(program.references, values, strict=True):
+        if NOT_TEXT.search(value):
+            raise ExpressionError(f"{reference.text} is not known yet, or is not text, so CEL cannot use it")
+    searches = _Searches()
     try:
-        outcome = program.expression.eval(data={"_values": values})
-    except RuntimeError as error:
+        outcome = program.expression.eval(data={"_values": values}, functions=searches.functions())
+        kind = outcome.type()
+        verdict = outcome.value() if kind in (cel.Type.BOOL, cel.Type.ERROR) else None
+    except FAILURES as error:
         raise ExpressionError(f"CEL failed: {_cause(error)}") from None
-    if outcome.type() == cel.Type.ERROR:
-        raise ExpressionError(f"CEL failed: {_cause(outcome.value())[:300]}")
-    if outcome.type() != cel.Type.BOOL:
+    _check_cost(searches.cost)
+    if kind == cel.Type.ERROR:
+        raise ExpressionError(f"CEL failed: {_cause(verdict)}")
+    if kind != cel.Type.BOOL:
         raise ExpressionError("the CEL expression must give true or false")
-    return bool(outcome.value())
+    return bool(verdict)

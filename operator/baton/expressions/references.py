@@ -18,6 +18,10 @@ ROOTS = "params|inputs|outputs|resources|tasks|finally|context|workspaces|result
 PART = r"""\.([\w/-]++)|\['([\w./-]++)'\]|\["([\w./-]++)"\]"""
 REFERENCE = re.compile(rf"\$\((?P<root>{ROOTS})(?P<parts>(?:{PART})++)(?:\[(?P<index>\*|\d++)\])?\)", re.ASCII)
 PARTS = re.compile(PART, re.ASCII)
+FREE_KEYS = ("value", "default", "labels", "annotations")
+"""Fields whose keys are the user's, so that `description` is not prose there."""
+TREE = 16 * limits.VALUE
+"""The most that one substitution may put into all the strings of a tree together."""
 
 
 class ExpressionError(Exception):
@@ -65,7 +69,9 @@ def settle(value: Any, fill: Callable[[str, str], str]) -> Any:
 
 def _reference(match: re.Match[str]) -> Reference:
     path = (match["root"], *("".join(part) for part in PARTS.findall(match["parts"])))
-    return Reference(match[0], path[1:] if path[:2] == ("inputs", "params") else path, match["index"])
+    # 18 digits are past the end of any array, and are as many as the runner reads.
+    index = match["index"] and (match["index"].lstrip("0")[:18] or "0")
+    return Reference(match[0], path[1:] if path[:2] == ("inputs", "params") else path, index)
 
 
 def find(text: str) -> list[Reference]:
@@ -84,7 +90,7 @@ def walk(value: Any, path: Path = ()) -> Iterator[tuple[Path, str, Reference]]:
             yield path, value, reference
     elif isinstance(value, dict | list):
         for key, each in value.items() if isinstance(value, dict) else enumerate(value):
-            if key != "description":
+            if key != "description" or (path and path[-1] in FREE_KEYS):
                 yield from walk(each, (*path, key))
 
 
@@ -103,11 +109,13 @@ def lookup(reference: Reference, scope: Scope) -> Any:
     value, key, index = scope[found[0]], found[1], reference.index
     if key is None and index in (None, "*"):
         return value.mark() if isinstance(value, Later) and value.type == "string" else value
+    if key is not None and index not in (None, "*"):
+        raise ExpressionError(f"{reference.text}: a key's value is a string, so it has no elements")
     if isinstance(value, Later):
         return value.mark(f".{key}" if key else f"[{index}]")
     if not isinstance(value, dict if key else list):
         raise ExpressionError(f"{reference.text}: {found[0]} is of type {value_type(value)}")
-    matches = (Fields(key) if key else Index(int(str(index)[:18]))).find(value)
+    matches = (Fields(key) if key else Index(int(str(index)))).find(value)
     if not matches:
         lack = f'no key "{key}"' if key else f"only {len(value)} elements"
         raise ExpressionError(f"{reference.text}: {found[0]} has {lack}")
@@ -143,10 +151,23 @@ def _check_size(total: int, reference: Reference) -> None:
 
 def substitute(tree: Any, scope: Scope, escape: Callable[[str], str] = str) -> Any:
     """Fill in every string of a tree. An array that is a list's whole element is spliced into the list."""
+    total = 0
+
+    def counted(value: str) -> str:
+        nonlocal total
+        total += len(value) + 8  # an empty element takes room too
+        if total > TREE:
+            raise ExpressionError(f"the references add up to more than the limit of {TREE} bytes")
+        return escape(value)
+
+    return _substitute(tree, scope, counted)
+
+
+def _substitute(tree: Any, scope: Scope, escape: Callable[[str], str]) -> Any:
     if isinstance(tree, str):
         return text(tree, scope, escape)
     if isinstance(tree, dict):
-        return {key: substitute(each, scope, escape) for key, each in tree.items()}
+        return {key: _substitute(each, scope, escape) for key, each in tree.items()}
     if not isinstance(tree, list):
         return tree
     items: list[Any] = []
@@ -161,7 +182,7 @@ def substitute(tree: Any, scope: Scope, escape: Callable[[str], str] = str) -> A
         elif isinstance(whole, Later) and whole.type == "array":
             items.append(whole.mark("*"))
         else:
-            items.append(substitute(each, scope, escape))
+            items.append(_substitute(each, scope, escape))
     return items
 
 
