@@ -25,8 +25,11 @@ image: $(VENV)
 bench: $(VENV)
 	hack/bench
 
-# Installing also builds the runner, so its sources count.
+# Installing also builds the runner, so its sources count. The compiler stays in the venv, because zig compiles musl
+# again, which takes a minute, each time it runs from a new path.
+BUILD_REQUIRES = import tomllib; print(*tomllib.load(open("pyproject.toml", "rb"))["build-system"]["requires"])
 $(VENV): pyproject.toml $(wildcard operator/runner/*.[ch])
 	test -x .venv/bin/pip || $(PYTHON) -m venv .venv
-	.venv/bin/pip install --quiet --editable '.[dev]'
+	.venv/bin/pip install --quiet editables $$(.venv/bin/python -c '$(BUILD_REQUIRES)')
+	.venv/bin/pip install --quiet --no-build-isolation --editable '.[dev]'
 	touch $@

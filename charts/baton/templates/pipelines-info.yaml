@@ -6,7 +6,7 @@ kind: ConfigMap
 metadata:
   {{- toYaml $metadata | nindent 2 }}
 data:
-  version: {{ get .Chart.Annotations "baton.dev/tekton-version" | quote }}
+  version: {{ index .Chart.Annotations "baton.dev/tekton-version" | quote }}
   baton: {{ .Chart.AppVersion | quote }}
 {{- if .Values.rbac.create }}
 ---

@@ -1,0 +1,79 @@
+"""Installs that share a cluster: with Tekton, and with namespaces that are not Baton's."""
+
+import pytest
+import yaml
+
+from tests.install.cluster.release import POD_SECURITY, STEP_SECURITY, delete_crds
+from tests.support import ROOT, cluster, runs
+from tests.support.api import address
+from tests.support.cluster import run
+
+BATON = "baton.dev/operator"
+
+
+@pytest.fixture
+def tekton(api, release):
+    """CRDs that are labelled as Tekton's, with the one kind by which the chart knows Tekton without reading CRDs."""
+    crds = [yaml.load(file.read_text(), yaml.CSafeLoader) for file in ROOT.glob("crds/*.yaml")]
+    version = {"name": "v1beta1", "served": True, "storage": True, "schema": {"openAPIV3Schema": {"type": "object"}}}
+    custom = {"names": {"kind": "CustomRun", "plural": "customruns"}, "versions": [version]}
+    crds.append(crds[0] | {"metadata": {"name": "customruns.tekton.dev"}, "spec": crds[0]["spec"] | custom})
+    labels = {"app.kubernetes.io/part-of": "tekton-pipelines"}
+    made = [api.create(None, crd | {"metadata": crd["metadata"] | {"labels": labels}}) for crd in crds]
+    run("kubectl", "wait", "--for=condition=Established", *(f"crd/{crd['metadata']['name']}" for crd in crds))
+    yield [api.get(*address(crd)) for crd in made]
+    run("kubectl", "delete", "crd", "customruns.tekton.dev")
+    delete_crds()
+
+
+def test_the_install_stops_at_tektons_crds_and_says_what_to_do(api, release, tekton):
+    for options in [], ["--take-ownership"]:
+        refused = release.helm("install", None, *options, check=False)
+        assert refused.returncode != 0
+        assert "--set crds.install=false,managedOnly=true" in refused.stderr
+    assert "--set managedOnly=true" in release.helm("install", {"crds": {"install": False}}, check=False).stderr
+    assert [api.get(*address(crd)) for crd in tekton] == tekton
+    assert api.list("Deployment", release.namespace) == []
+
+
+def test_crds_that_kubectl_installed_are_left_alone_with_a_warning(api, release):
+    cluster.apply_crds()
+    before = api.list("CustomResourceDefinition", labels="app.kubernetes.io/part-of=baton")
+    assert "this release does not upgrade them" in release.helm("install", {"replicaCount": 0}).stdout
+    assert api.list("CustomResourceDefinition", labels="app.kubernetes.io/part-of=baton") == before
+
+
+def test_a_namespaced_install_beside_tekton_takes_only_its_own_runs(api, release, tekton, namespace):
+    def make(name, **fields):
+        task = runs.task("a", spec={"stepTemplate": {"securityContext": STEP_SECURITY}})
+        return runs.pipeline_run(name, [task], metadata={"labels": {"tekton.dev/pipeline": "same"}}, **fields)
+
+    api.create(namespace, {"apiVersion": "v1", "kind": "ServiceAccount", "metadata": {"name": "builder"}})
+    values = {
+        "replicaCount": 1,
+        "namespaces": [namespace],
+        "crds": {"install": False},
+        "managedOnly": True,
+        "defaults": {"timeout": "7m", "serviceAccount": "builder", "podTemplate": {"securityContext": POD_SECURITY}},
+    }
+    ignored = [
+        api.create(release.namespace, make("elsewhere", managedBy=BATON)),
+        api.create(namespace, make("unnamed")),
+        api.create(namespace, make("tektons", managedBy="tekton.dev/pipeline")),
+    ]
+    release.helm("install", values)
+    assert api.list("ClusterRoleBinding", labels="app.kubernetes.io/part-of=baton") == []
+
+    ended = api.run(namespace, make("ours", managedBy=BATON))
+    assert runs.outcome(ended) == ("True", "Succeeded"), runs.condition(ended)
+    pod, child = api.get("Pod", namespace, "ours-a-pod"), api.get("TaskRun", namespace, "ours-a")
+    assert pod["spec"]["serviceAccountName"] == "builder"
+    assert [api.get(*address(each)) for each in ignored] == ignored
+    assert 'code="403"' not in release.http(release.leader(), "/metrics").text
+
+    # Tekton takes any TaskRun that does not name another controller. It also wakes for whatever controls a changed
+    # TaskRun, or a changed pod with this label, and then does not look at managedBy.
+    assert child["spec"]["managedBy"] == BATON
+    assert not child["metadata"]["ownerReferences"][0].get("controller")
+    watched = "app.kubernetes.io/managed-by" in pod["metadata"]["labels"]
+    assert not (watched and pod["metadata"]["ownerReferences"][0].get("controller"))

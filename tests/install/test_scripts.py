@@ -1,0 +1,59 @@
+"""The scripts behind `make demo` and `make test` on other machines. Stand-ins answer for docker, id and kind."""
+
+import os
+
+import pytest
+
+from tests.support.cluster import run
+
+
+@pytest.fixture
+def machine(tmp_path):
+    """machine(docker="exit 1") makes such programs, and returns a function that runs a command among them."""
+    programs = tmp_path / "tools/bin"
+    programs.mkdir(parents=True)
+    environment = {name: value for name, value in os.environ.items() if not name.startswith("CLUSTER_")}
+    environment |= {"HOME": str(tmp_path), "CLUSTER_TOOLS": str(programs.parent), "KUBECONFIG": str(tmp_path / "own")}
+
+    def make(**scripts):
+        for name, script in {"id": "echo 1000", **scripts}.items():
+            (programs / name).write_text(f"#!/bin/sh\n{script}\n")
+            (programs / name).chmod(0o755)
+        return lambda *command: run(*command, env=environment, check=False)
+
+    return make
+
+
+def test_with_neither_docker_nor_root_the_tests_say_what_is_missing(machine):
+    done = machine(docker="exit 1")("hack/test")
+    assert done.returncode == 1
+    assert (
+        done.stderr
+        == "tools: a cluster needs a Docker engine or root, and there is neither. Start Docker, or run this as root.\n"
+    )
+
+
+def test_with_neither_docker_nor_root_the_demo_runs_without_a_cluster(machine):
+    done = machine(docker="exit 1")("hack/demo")
+    said = done.stdout + done.stderr
+    assert done.returncode == 0, said
+    assert "needs a Docker engine or root" in said
+    assert "Telling the team that 4f2a9c1 broke the build" in said
+    assert "announce-release" in said
+    assert "Announcing the release" not in said
+
+
+def test_kind_has_a_kubeconfig_of_its_own_and_is_deleted_after_a_failure(machine, tmp_path):
+    calls = tmp_path / "calls"
+    kind = f'echo "kind $1 $KUBECONFIG" >>{calls}; touch "$KUBECONFIG"'
+    kubectl = f'echo "kubectl $1 $KUBECONFIG" >>{calls}; exit 7'
+    done = machine(docker="true", helm="true", kind=kind, kubectl=kubectl)(
+        "hack/with-cluster", "hack/cluster", "run", "kubectl", "get"
+    )
+    assert done.returncode == 7
+    commands, kubeconfigs = zip(*(line.rsplit(" ", 1) for line in calls.read_text().splitlines()), strict=True)
+    assert commands == ("kind create", "kubectl get", "kind delete")
+    (kubeconfig,) = set(kubeconfigs)
+    assert kubeconfig.startswith(f"{tmp_path}/.cache/baton/")
+    assert not os.path.exists(kubeconfig)
+    assert not (tmp_path / "own").exists()
