@@ -60,7 +60,7 @@ def results_of(run: Json) -> Json:
 
 def controller_of(item: Json) -> Json:
     for owner in item["metadata"].get("ownerReferences") or ():
-        if owner.get("controller"):
+        if owner.get("controller") or (owner.get("controller") is False and owner["apiVersion"] == V1):
             return dict(owner)
     return {}
 
@@ -70,8 +70,13 @@ def owns(owner: Json, item: Json) -> bool:
 
 
 def owner_reference(run: Json) -> Json:
+    """A run that names Baton may be beside Tekton, which reconciles any child's controller whatever its `managedBy`.
+
+    So there the reference says `controller: false`, and only `controller_of` takes it for one.
+    """
     metadata = run["metadata"]
-    return {"apiVersion": V1, "kind": run["kind"], "name": metadata["name"], "uid": metadata["uid"], "controller": True}
+    owner = {"apiVersion": V1, "kind": run["kind"], "name": metadata["name"], "uid": metadata["uid"]}
+    return owner | {"controller": run.get("spec", {}).get("managedBy") != MANAGER}
 
 
 def inherited(*sources: Json | None) -> Json:
