@@ -1,5 +1,7 @@
 """Installs that share a cluster: with Tekton, and with namespaces that are not Baton's."""
 
+import re
+
 import pytest
 import yaml
 
@@ -36,17 +38,23 @@ def test_the_install_stops_at_tektons_crds_and_says_what_to_do(api, release, tek
     assert api.list("Deployment", release.namespace) == []
 
 
-def test_crds_that_kubectl_installed_are_left_alone_with_a_warning(api, release):
+def test_crds_that_kubectl_installed_are_left_alone_until_handed_over(api, release):
     cluster.apply_crds()
     before = api.list("CustomResourceDefinition", labels="app.kubernetes.io/part-of=baton")
-    assert "this release does not upgrade them" in release.helm("install", {"replicaCount": 0}).stdout
+    notes = release.helm("install", {"replicaCount": 0}).stdout
+    assert "this release does not upgrade them" in notes
     assert api.list("CustomResourceDefinition", labels="app.kubernetes.io/part-of=baton") == before
+
+    for command in re.findall(r"kubectl (?:annotate|label) .*", notes):
+        run(*command.split())
+    assert "WARNING" not in release.helm("upgrade", {"replicaCount": 0}).stdout
+    assert api.get(*address(before[0]))["metadata"]["annotations"]["helm.sh/resource-policy"] == "keep"
 
 
 def test_a_namespaced_install_beside_tekton_takes_only_its_own_runs(api, release, tekton, namespace):
     def make(name, **fields):
         task = runs.task("a", spec={"stepTemplate": {"securityContext": STEP_SECURITY}})
-        return runs.pipeline_run(name, [task], metadata={"labels": {"tekton.dev/pipeline": "same"}}, **fields)
+        return runs.pipeline_run(name, [task], **fields)
 
     api.create(namespace, {"apiVersion": "v1", "kind": "ServiceAccount", "metadata": {"name": "builder"}})
     values = {
