@@ -1,0 +1,126 @@
+"""`baton operator`. Its imports wait until it runs, so that the other commands start quickly."""
+
+from __future__ import annotations
+
+import functools
+import re
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import click
+
+POD_NAMESPACE = Path("/var/run/secrets/kubernetes.io/serviceaccount/namespace")
+
+
+def duration(text: str) -> str:
+    from baton.api.base import DURATION
+
+    if len(text) > 32 or not DURATION.fullmatch(text):
+        raise ValueError(f'"{text}" is not a duration such as 90s or 1h30m')
+    return text
+
+
+def seconds(text: str) -> float:
+    from baton.api import base
+
+    return base.seconds(duration(text))
+
+
+def period(text: str) -> float:
+    if not (value := seconds(text)):
+        raise ValueError("it must be longer than 0s")
+    return value
+
+
+def name(text: str) -> str:
+    if not re.fullmatch(r"[a-z0-9]([-.a-z0-9]{0,251}[a-z0-9])?", text):
+        raise ValueError(f'"{text}" is not a Kubernetes name: use lower-case letters, digits and dashes')
+    return text
+
+
+def template(text: str) -> dict[str, Any]:
+    import orjson
+
+    from baton.api import base, common, faults
+
+    parsed, found = base.parse(common.PodTemplate, orjson.loads(text), ("podTemplate",))
+    if parsed is None or found:
+        raise ValueError(faults.summary(found))
+    return parsed.dump()
+
+
+def flag(spelling: str, help: str, *names: str, **options: Any) -> Callable[[Any], Any]:
+    variable = "BATON_" + spelling.removeprefix("--").replace("-", "_").upper()
+    return click.option(spelling, *names, help=help, envvar=variable, show_default=True, **options)
+
+
+timing = functools.partial(flag, type=period, metavar="DURATION")
+repeated = functools.partial(flag, multiple=True)
+
+
+@click.command()
+@flag("--kubeconfig", "In place of $KUBECONFIG, the pod's service account or ~/.kube/config.", type=click.Path(True))
+@flag("--context", "The kubeconfig's context, in place of its current one.")
+@repeated("--namespace", "Serve only this namespace. Repeat for more.", "namespaces", type=name)
+@flag("--managed-only", "Take only runs whose spec.managedBy is baton.dev/operator.", is_flag=True)
+@flag("--lease-namespace", "Where the Lease is. [default: the pod's namespace, or default]", type=name)
+@flag("--lease-name", "Replicas that share a Lease elect one leader.", type=name, default="baton")
+@timing("--lease-duration", "How long a standby waits for a silent leader.", default="6s")
+@timing("--renew-deadline", "How long a leader keeps writing without a renewal.", default="4s")
+@timing("--retry-period", "How often the leader renews.", default="1s")
+@timing("--recovery-timeout", "How long a new leader stays RECOVERING at most.", default="60s")
+@flag("--http-host", "The address to serve on. [default: all]")
+@flag("--http-port", "For /healthz, /readyz, /status and /metrics.", type=click.IntRange(0, 65535), default=8080)
+@flag("--default-timeout", "For runs that set none; 0 is no timeout.", type=duration, default="1h")
+@flag("--default-service-account", "For runs that name none.", type=name, default="default")
+@flag("--default-pod-template", "A pod template that runs' own lie over.", type=template, metavar="JSON", default="{}")
+@flag(
+    "--runner",
+    "The nodes' architecture, or image to copy the step runner in an init container.",
+    type=click.Choice(["auto", "amd64", "arm64", "image"]),
+    default="auto",
+)
+@flag("--runner-image", "Baton's image, for --runner image and for clusters of mixed architecture.")
+@timing("--stuck-wait", "How long a missing image, Secret or ConfigMap is waited for.", type=seconds, default="30s")
+@timing("--node-lost-wait", "How long a pod on a silent node is waited for.", type=seconds, default="60s")
+@timing("--prune-after", "Delete runs this long after they end.")
+@flag("--prune-keep", "Keep only this many finished runs of each Pipeline or Task.", type=click.IntRange(1))
+@repeated("--resolver-namespace", "Let any run read definitions from here.", "resolver_namespaces", type=name)
+@repeated("--insecure-registry", "A registry that speaks plain HTTP.", "insecure_registries", metavar="HOST")
+@flag("--workers", "Objects reconciled at once.", type=click.IntRange(1, 1024), default=16)
+@flag("--log-format", "How lines are written.", type=click.Choice(["text", "json"]), default="text")
+@flag("--log-level", "The least level shown.", type=click.Choice(["debug", "info", "warning", "error"]), default="info")
+def operator(**flags: Any) -> None:
+    """Run the operator, from a kubeconfig or in a pod.
+
+    Each flag can be set in the environment too: --http-port is BATON_HTTP_PORT.
+    """
+    lease, renew, retry = (flags.pop(each) for each in ("lease_duration", "renew_deadline", "retry_period"))
+    if renew >= lease:
+        raise click.UsageError(f"--renew-deadline ({renew:g}s) must be shorter than --lease-duration ({lease:g}s)")
+    if 2 * retry > renew:
+        raise click.UsageError(f"--retry-period ({retry:g}s) must be at most half of --renew-deadline ({renew:g}s)")
+    if flags["runner"] == "image" and not flags["runner_image"]:
+        raise click.UsageError("--runner image needs --runner-image")
+    if not flags["lease_namespace"]:
+        flags["lease_namespace"] = POD_NAMESPACE.read_text().strip() if POD_NAMESPACE.exists() else "default"
+
+    from baton.api.plan import Settings
+    from baton.controllers import logs, plans, process
+    from baton.controllers.options import Options
+    from baton.leadership.election import Timings
+
+    logs.configure(flags.pop("log_format"), flags.pop("log_level"))
+    settings = Settings(
+        timeout=flags.pop("default_timeout"),
+        service_account=flags.pop("default_service_account"),
+        pod_template=flags.pop("default_pod_template"),
+        stuck_wait=flags.pop("stuck_wait"),
+        node_lost_wait=flags.pop("node_lost_wait"),
+        resolver_namespaces=frozenset(flags.pop("resolver_namespaces")),
+    )
+    try:
+        process.run(Options(settings, Timings(lease, renew, retry), **flags), plans.PLANS)
+    except process.CannotStart as error:
+        raise click.ClickException(str(error)) from error

@@ -1,0 +1,165 @@
+"""kopf lists and watches; its handlers only feed the cache.
+
+Change handlers, timers and daemons would keep state on users' objects, so only `on.event` is used. kopf does not say
+when a list has ended, nor what was deleted while a watch was down. So the pages of its lists are taken on their way to
+it: the last page of one says that the cache is whole, and what no page held has gone.
+"""
+
+from __future__ import annotations
+
+import asyncio
+import itertools
+import logging
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import aiohttp
+import kopf
+import orjson
+from kopf._core.reactor.inventory import ResourceMemories, ResourceMemory
+from yarl import URL
+
+from baton.api import objects
+from baton.api.base import Json
+from baton.controllers import logs
+from baton.kube.cache import Cache
+from baton.kube.client import PAGE, VERSIONS, Access, ApiError, Client, path
+
+log = logging.getLogger(__name__)
+
+FOR_RUNS = ("PipelineRun", "TaskRun", "Pod", "StepAction", "ServiceAccount", "LimitRange")
+
+
+class Watches:
+    def __init__(self, access: Access, client: Client, cache: Cache, kinds: Sequence[str], namespaces: Sequence[str]):
+        self._access, self._client, self._cache = access, client, cache
+        self._kinds, self._namespaces = kinds, namespaces
+        scopes: list[tuple[str, str | None]] = [(kind, each) for kind in kinds for each in (*namespaces,) or (None,)]
+        self._scopes = {URL(access.server + path(*scope)).path: scope for scope in scopes}
+        self._unlisted = set(scopes)
+        self._listing: dict[tuple[str, str | None], set[str]] = {}
+        self.whole = asyncio.Event()
+
+    async def run(self, started: Callable[[], object]) -> None:
+        """kopf stops at a watch error that it does not know. The cache is still good then, so it is started again."""
+        while True:
+            await self._wait_for_kinds()
+            async with self._access.session(response_class=self._tap()) as session:
+                tasks = await kopf.spawn_tasks(
+                    registry=self._registry(session),
+                    settings=_settings(),
+                    memories=_NoMemories(),
+                    standalone=True,
+                    clusterwide=not self._namespaces,
+                    namespaces=self._namespaces,
+                )
+                try:
+                    started()
+                    await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
+                finally:
+                    for task in tasks:
+                        task.cancel()
+                    await asyncio.gather(*tasks, return_exceptions=True)
+            log.warning("the watches broke, and will start again")
+            await asyncio.sleep(1)
+
+    async def _wait_for_kinds(self) -> None:
+        """kopf looks for a kind once, and would never watch one that it missed."""
+        complaint = ""
+        for kind, namespace in self._scopes.values():
+            while True:
+                try:
+                    await self._client.call("GET", path(kind, namespace), query={"limit": 1})
+                    break
+                except ApiError as error:
+                    cause = "its CRD is not installed" if error.code == 404 else error.message
+                    if cause != complaint:
+                        log.warning("waiting to list %ss: %s", kind, cause)
+                    complaint = cause
+                    await asyncio.sleep(max(1, error.retry_after))
+
+    def _registry(self, session: aiohttp.ClientSession) -> kopf.OperatorRegistry:
+        registry = kopf.OperatorRegistry()
+
+        @kopf.on.login(registry=registry)
+        async def login(**_: Any) -> kopf.AiohttpSession:
+            return kopf.AiohttpSession(server=self._access.server, aiohttp_session=session)
+
+        async def changed(event: kopf.RawEvent, **_: Any) -> None:
+            item: Any = event["object"]
+            self._apply(self._cache.remove if event["type"] == "DELETED" else self._cache.put, item)
+
+        for kind in self._kinds:
+            group, _, version = VERSIONS.get(kind, "v1").rpartition("/")
+            kopf.on.event(group, version, f"{kind.lower()}s", id=kind, registry=registry)(changed)
+        return registry
+
+    def _tap(self) -> type[aiohttp.ClientResponse]:
+        listed, scopes = self._listed, self._scopes
+
+        class Tap(aiohttp.ClientResponse):
+            async def json(self, **_: Any) -> Any:
+                reply = orjson.loads(await self.read()) if self.ok else await super().json()
+                if self.ok and self.url.path in scopes:
+                    listed(scopes[self.url.path], reply, "continue" not in self.url.query)
+                    reply["items"] = []
+                return reply
+
+        return Tap
+
+    def _listed(self, scope: tuple[str, str | None], page: Json, first: bool) -> None:
+        if first:
+            self._listing[scope] = set()
+        for item in page["items"] or ():
+            self._listing[scope].add(item["metadata"]["uid"])
+            self._apply(self._cache.put, item | {"kind": scope[0]})
+        if not page["metadata"].get("continue"):
+            self._cache.sweep(*scope, self._listing.pop(scope), int(page["metadata"]["resourceVersion"]))
+            self._unlisted.discard(scope)
+            if not self._unlisted:
+                self.whole.set()
+
+    @staticmethod
+    def _apply(change: Callable[[Json], object], item: Json) -> None:
+        """One object of a shape that no one foresaw must not stop the rest."""
+        try:
+            change(item)
+        except Exception as error:
+            log.error("cannot be read: %s", logs.origin(error), extra=logs.about(item))
+
+
+def _settings() -> kopf.OperatorSettings:
+    settings = kopf.OperatorSettings()
+    settings.posting.enabled = False
+    settings.scanning.disabled = True
+    settings.process.ultimate_exiting_timeout = None
+    settings.watching.label_selectors["", "v1", "pods"] = f"{objects.MANAGED}=true"
+    settings.watching.chunk_size = PAGE
+    settings.watching.server_timeout, settings.watching.client_timeout = 30, 35
+    settings.networking.request_timeout, settings.networking.connect_timeout = 60, 5
+    settings.networking.error_backoffs = itertools.repeat(1)
+    settings.queueing.idle_timeout = 0.5
+    settings.queueing.exit_timeout = 0.1
+    settings.persistence.diffbase_storage = _NoDiffBase()
+    settings.persistence.progress_storage = kopf.MultiProgressStorage([])
+    return settings
+
+
+class _NoDiffBase(kopf.DiffBaseStorage):
+    """kopf would copy each object twice for every event, for change handlers that do not exist."""
+
+    def build(self, **_: Any) -> kopf.BodyEssence:
+        return {}
+
+    def fetch(self, **_: Any) -> None:
+        return None
+
+    def store(self, **_: Any) -> None:
+        return None
+
+
+class _NoMemories(ResourceMemories):
+    """kopf would keep a record of each object until it saw the deletion, which after a lost watch is never."""
+
+    async def recall(self, *_: Any, **__: Any) -> ResourceMemory:
+        return ResourceMemory()

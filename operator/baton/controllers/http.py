@@ -1,0 +1,40 @@
+"""The probes, the state and the metrics."""
+
+from __future__ import annotations
+
+import contextlib
+from collections.abc import AsyncIterator, Callable
+
+import prometheus_client
+from aiohttp import web
+
+from baton.api.base import Json
+
+
+@contextlib.asynccontextmanager
+async def serving(
+    host: str | None, port: int, ready: Callable[[], bool], status: Callable[[], Json]
+) -> AsyncIterator[None]:
+    async def healthz(_: web.Request) -> web.Response:
+        return web.Response(text="ok\n")
+
+    async def readyz(_: web.Request) -> web.Response:
+        return web.Response(text="ok\n") if ready() else web.Response(text="the cache is not whole\n", status=503)
+
+    async def state(_: web.Request) -> web.Response:
+        return web.json_response(status())
+
+    async def metrics(_: web.Request) -> web.Response:
+        headers = {"Content-Type": prometheus_client.CONTENT_TYPE_PLAIN_0_0_4}
+        return web.Response(body=prometheus_client.generate_latest(), headers=headers)
+
+    app = web.Application()
+    routes = {"/healthz": healthz, "/readyz": readyz, "/status": state, "/metrics": metrics}
+    app.add_routes(web.get(*route) for route in routes.items())
+    runner = web.AppRunner(app, access_log=None, shutdown_timeout=0.1)
+    await runner.setup()
+    try:
+        await web.TCPSite(runner, host, port).start()
+        yield
+    finally:
+        await runner.cleanup()

@@ -1,0 +1,46 @@
+"""Log lines. They name objects and reasons, and quote no message: a message may hold a param, a result or a secret."""
+
+from __future__ import annotations
+
+import logging
+import time
+import traceback
+from pathlib import PurePath
+
+from pythonjsonlogger.orjson import OrjsonFormatter
+
+from baton.api.base import Json
+
+FIELDS = ("kind", "namespace", "object")
+
+
+class Text(logging.Formatter):
+    def formatMessage(self, record: logging.LogRecord) -> str:
+        kind, namespace, name = (getattr(record, field, "") for field in FIELDS)
+        subject = f"{kind} {namespace}/{name}: " if name else f"{namespace}: " if namespace else ""
+        return f"{self.formatTime(record)} {record.levelname} {subject}{record.message}"
+
+
+def configure(form: str, level: str) -> None:
+    names = {"asctime": "time", "levelname": "level", "name": "logger"}
+    fields = "%(asctime)s %(levelname)s %(name)s %(message)s"
+    formatter = OrjsonFormatter(fields, rename_fields=names) if form == "json" else Text()
+    formatter.converter = time.gmtime
+    formatter.default_time_format, formatter.default_msec_format = "%Y-%m-%dT%H:%M:%S", "%s.%03dZ"
+    handler = logging.StreamHandler()
+    handler.setFormatter(formatter)
+    # Libraries stay at WARNING whatever the level, because their debug lines quote whole objects.
+    logging.basicConfig(level=max(logging.WARNING, logging.getLevelNamesMapping()[level.upper()]), handlers=[handler])
+    logging.getLogger("baton").setLevel(level.upper())
+    logging.captureWarnings(True)
+
+
+def about(item: Json) -> dict[str, str]:
+    return dict(zip(FIELDS, (item["kind"], item["metadata"]["namespace"], item["metadata"]["name"]), strict=True))
+
+
+def origin(error: BaseException) -> str:
+    """An exception's type and where it was raised, without its text."""
+    frames = traceback.extract_tb(error.__traceback__)[:-7:-1]
+    places = (f"{'/'.join(PurePath(frame.filename).parts[-2:])}:{frame.lineno}" for frame in frames)
+    return f"{type(error).__name__} at {' < '.join(places)}"

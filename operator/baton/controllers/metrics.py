@@ -1,0 +1,35 @@
+"""Prometheus metrics. No label takes its value from a user's object, so their number is bounded."""
+
+from prometheus_client import Counter, Gauge, Histogram, disable_created_metrics
+
+disable_created_metrics()  # type: ignore[no-untyped-call]
+
+RUNS = Counter("baton_runs", "Runs that this replica has seen to their end.", ["kind", "outcome"])
+RUN_DURATION = Histogram(
+    "baton_run_duration_seconds",
+    "From a run's start to its end.",
+    ["kind"],
+    buckets=(1, 2, 5, 10, 30, 60, 120, 300, 600, 1800, 3600, 10800),
+)
+SKIPPED = Counter("baton_skipped_tasks", "Tasks that finished PipelineRuns skipped.", ["reason"])
+QUEUE_DEPTH = Gauge("baton_queue_depth", "Objects that wait for a worker.")
+RECONCILE_DURATION = Histogram(
+    "baton_reconcile_duration_seconds",
+    "The length of a reconcile, with its requests.",
+    ["kind"],
+    buckets=(0.001, 0.005, 0.025, 0.1, 0.25, 1, 2.5, 10, 30),
+)
+RECONCILE_ERRORS = Counter("baton_reconcile_errors", "Reconciles that an error cut short.", ["kind"])
+API_ERRORS = Counter("baton_api_errors", "Failed requests by HTTP status, which is 0 if no reply came.", ["code"])
+LEADER = Gauge("baton_leader", "1 while this replica leads.")
+STATE = Gauge("baton_state", "1 for the state that this replica is in.", ["state"])
+TERMS = Counter("baton_leadership_terms", "Times that this replica has become the leader.")
+RECOVERY_DURATION = Gauge("baton_recovery_duration_seconds", "The length of this replica's last recovery.")
+RECOVERY_UNKNOWN = Gauge("baton_recovery_unknown_runs", "Runs that the leader has not yet checked against the cluster.")
+PRUNED = Counter("baton_pruned_runs", "Finished runs that were deleted by age or by count.")
+
+# A series that first appears at 1 has no increase, so an alert would miss the first failure.
+for _kind in "PipelineRun", "TaskRun":
+    RECONCILE_ERRORS.labels(_kind)
+    for _outcome in "succeeded", "failed", "cancelled", "timeout":
+        RUNS.labels(_kind, _outcome)

@@ -1,0 +1,180 @@
+"""The operator process. Every replica watches and serves HTTP; workers exist only for the length of a term."""
+
+from __future__ import annotations
+
+import asyncio
+import contextlib
+import gc
+import logging
+import secrets
+import signal
+import socket
+from collections.abc import Mapping
+
+import uvloop
+import yaml
+from kubernetes.aio.config import ConfigException
+
+from baton.api.base import Json
+from baton.controllers import http, metrics, pruning
+from baton.controllers.actions import Actions
+from baton.controllers.handlers import FOR_RUNS, Watches
+from baton.controllers.images import Images
+from baton.controllers.options import Options
+from baton.controllers.reconcile import Planner, Reconciler
+from baton.controllers.runner import Runners
+from baton.controllers.wakes import DEFINITIONS, Wakes, key_of
+from baton.kube import slim
+from baton.kube.cache import Cache
+from baton.kube.client import Access, Client
+from baton.kube.events import Events
+from baton.kube.queue import Queue
+from baton.leadership.candidate import Candidate
+from baton.leadership.election import Election
+from baton.leadership.recovery import Recovery, State
+
+log = logging.getLogger(__name__)
+
+
+class CannotStart(Exception):
+    pass
+
+
+def run(options: Options, plans: Mapping[str, Planner]) -> None:
+    """Until SIGTERM or SIGINT."""
+    # The cache is a large heap with no cycles, which the collector would walk again and again for nothing.
+    gc.freeze()
+    gc.set_threshold(20_000, 20, 100)
+    uvloop.run(_serve(options, plans))
+
+
+async def _serve(options: Options, plans: Mapping[str, Planner]) -> None:
+    try:
+        access = await Access(options.kubeconfig, options.context).load()
+        process = Process(options, plans, access)
+    except (ConfigException, OSError, yaml.YAMLError) as error:
+        raise CannotStart(f"cannot use the kubeconfig or service account: {error}") from error
+    await process.run()
+
+
+def _count_error(code: int) -> None:
+    metrics.API_ERRORS.labels(code).inc()
+
+
+class Process:
+    def __init__(self, options: Options, plans: Mapping[str, Planner], access: Access) -> None:
+        self._options = options
+        identity = f"{socket.gethostname()}_{secrets.token_hex(4)}"
+        self._election = Election(options.lease_namespace, options.lease_name, identity, options.timings)
+        self._candidate = Candidate(self._election, access, _count_error)
+        self._stopping = asyncio.Event()
+        self._client = client = Client(access, self._may_write, _count_error)
+        self._cache = cache = Cache(options.managed_only)
+        cache.listener = self._changed
+        # Beside Tekton, Pipelines and Tasks are not Baton's to write to.
+        kinds = FOR_RUNS if options.managed_only else FOR_RUNS + DEFINITIONS
+        self._watches = Watches(access, client, cache, kinds, options.namespaces)
+        self._wakes, self._events = Wakes(cache), Events(client, identity)
+        self._images = Images(client, options.insecure_registries)
+        runners = Runners(client, options.runner, options.runner_image, sees_nodes=not options.namespaces)
+        actions = Actions(client, cache, runners, self._images)
+        self._reconciler = Reconciler(plans, options.settings, client, cache, actions, self._wakes, self._events)
+        self._state = State.STANDBY
+        self._queue: Queue | None = None
+        self._recovery: Recovery | None = None
+        metrics.LEADER.set_function(self._election.leading)
+        metrics.QUEUE_DEPTH.set_function(lambda: len(self._queue or ()))
+        metrics.RECOVERY_UNKNOWN.set_function(lambda: len(self._recovery.unknown) if self._recovery else 0)
+
+    async def run(self) -> None:
+        options = self._options
+        self._take_signals()
+        self._enter(State.STANDBY)
+        async with contextlib.AsyncExitStack() as stack:
+            stack.callback(self._images.close)
+            stack.push_async_callback(self._client.close)
+            try:
+                ready = self._watches.whole.is_set
+                await stack.enter_async_context(http.serving(options.http_host, options.http_port, ready, self._status))
+            except OSError as error:
+                raise CannotStart(f"cannot serve on --http-port {options.http_port}: {error.strerror}") from error
+            async with asyncio.TaskGroup() as group:
+                jobs = self._lead(), self._candidate.run(), self._watches.run(self._take_signals)
+                tasks = [group.create_task(job) for job in jobs]
+                await self._stopping.wait()
+                log.info("stopping")
+                for task in tasks:
+                    task.cancel()
+
+    def _take_signals(self) -> None:
+        """Also each time that kopf starts, since it takes them for itself."""
+        for number in signal.SIGTERM, signal.SIGINT:
+            asyncio.get_running_loop().add_signal_handler(number, self._stopping.set)
+
+    def _may_write(self) -> bool:
+        return self._election.leading() and not self._stopping.is_set()
+
+    async def _lead(self) -> None:
+        await self._watches.whole.wait()
+        log.info("the cache is whole; standing for the Lease as %s", self._election.identity)
+        self._candidate.stand()
+        while lease := await self._candidate.terms.get():
+            async with asyncio.TaskGroup() as group:
+                term = group.create_task(self._term(lease))
+                await self._candidate.terms.get()
+                term.cancel()
+            self._enter(State.STANDBY)
+
+    async def _term(self, lease: Json) -> None:
+        options, cache, election = self._options, self._cache, self._election
+        metrics.TERMS.inc()
+        self._events.post(lease, "LeaderElected", f"{election.identity} leads in term {election.term}")
+        self._queue = queue = Queue(share=max(1, options.workers * 7 // 8))
+        self._recovery = recovery = Recovery(cache, self._client, options.recovery_timeout)
+        try:
+            async with asyncio.TaskGroup() as group:
+                group.create_task(self._events.send())
+                for _ in range(options.workers):
+                    group.create_task(self._reconciler.work(queue))
+                if options.prune_after or options.prune_keep:
+                    group.create_task(pruning.prune(cache, self._client, options.prune_after, options.prune_keep))
+                for item in cache.every(*slim.RUNS, *DEFINITIONS):
+                    if self._wakes.wanted(item):
+                        self._wake(item)
+                await recovery.run(self._enter, self._wake)
+        finally:
+            self._queue = None
+            queue.close()
+
+    def _changed(self, old: Json | None, new: Json | None, cause: str) -> None:
+        for item in self._wakes.concerned(old, new):
+            if item["metadata"]["uid"] != cause:
+                self._wake(item)
+
+    def _wake(self, item: Json) -> None:
+        if self._queue is not None and self._recovery and item["metadata"]["uid"] not in self._recovery.unknown:
+            self._queue.add(key_of(item))
+
+    def _enter(self, state: State) -> None:
+        self._state, recovery = state, self._recovery
+        for each in State:
+            metrics.STATE.labels(each).set(each == state)
+        detail = ""
+        if recovery and state != State.STANDBY:
+            metrics.RECOVERY_DURATION.set(recovery.seconds)
+            detail = f" in term {self._election.term}"
+            if state == State.RECOVERING:
+                detail += f": {recovery.runs} unfinished runs"
+            elif state == State.COMPLETING_RECOVERY:
+                detail += f": {len(recovery.unknown)} runs unknown after {recovery.seconds:.2f} s"
+        log.info("state %s%s", state, detail, extra={"state": state.value})
+
+    def _status(self) -> Json:
+        election = self._election
+        return {
+            "state": self._state,
+            "identity": election.identity,
+            "leader": election.holder or None,
+            "term": election.term,
+            "recovery": self._recovery and self._recovery.report(),
+        }

@@ -1,0 +1,59 @@
+"""Deleting finished runs by age and by count. A PipelineRun's TaskRuns go with it, never by themselves."""
+
+from __future__ import annotations
+
+import asyncio
+import logging
+import time
+from collections import defaultdict
+from collections.abc import Iterable
+
+from baton.api import objects
+from baton.api.base import Json
+from baton.controllers import logs, metrics
+from baton.kube import slim
+from baton.kube.cache import Cache, owner_of, version
+from baton.kube.client import ApiError, Client, NotLeading
+
+log = logging.getLogger(__name__)
+
+SHORTEST_PAUSE, PAUSE_PER_RUN = 2, 0.002
+"""A pass reads every run in the cache, so passes are rarer where there are many."""
+
+
+def ended_at(run: Json) -> str:
+    return str(run["status"].get("completionTime") or run["metadata"]["creationTimestamp"])
+
+
+def surplus(runs: Iterable[Json], now: float, after: float | None, keep: int | None) -> list[Json]:
+    """The runs that ended more than `after` seconds ago, or are not among the `keep` latest of their family."""
+    families = defaultdict(list)
+    for run in runs:
+        if objects.finished(run) and not owner_of(run) and not objects.deleting(run):
+            families[run["kind"], run["metadata"]["namespace"], slim.family(run)].append(run)
+    oldest = objects.timestamp(max(now - after, 0)) if after else ""
+    return [
+        run
+        for family in families.values()
+        for rank, run in enumerate(sorted(family, key=lambda run: (ended_at(run), version(run)), reverse=True))
+        if ended_at(run) < oldest or (keep and rank >= keep)
+    ]
+
+
+async def prune(cache: Cache, client: Client, after: float | None, keep: int | None) -> None:
+    while True:
+        runs = list(cache.every(*slim.RUNS))
+        for run in surplus(runs, time.time(), after, keep):
+            metadata = run["metadata"]
+            try:
+                await client.delete(run["kind"], metadata["namespace"], metadata["name"], metadata["uid"])
+            except NotLeading:
+                break
+            except ApiError as error:
+                if error.code not in (404, 409):
+                    log.warning("could not be pruned: %s", error, extra=logs.about(run))
+                    await asyncio.sleep(max(1, error.retry_after))
+            else:
+                metrics.PRUNED.inc()
+                log.info("pruned", extra=logs.about(run))
+        await asyncio.sleep(SHORTEST_PAUSE + PAUSE_PER_RUN * len(runs))

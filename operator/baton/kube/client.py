@@ -1,0 +1,250 @@
+"""Requests to the API server, on plain dicts.
+
+The `kubernetes` package finds the server and the credentials. Its generated models are too slow for the requests
+themselves, which go straight through aiohttp.
+"""
+
+from __future__ import annotations
+
+import asyncio
+import contextlib
+import os
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any, Self, TypeVar
+from urllib.parse import quote, urlencode
+
+import aiohttp
+import orjson
+from kubernetes.aio import config as loaders
+from kubernetes.aio.client import Configuration, rest
+from yarl import URL
+
+from baton.api.base import Json
+
+T = TypeVar("T")
+
+VERSIONS = {
+    **dict.fromkeys(("Pipeline", "PipelineRun", "Task", "TaskRun"), "tekton.dev/v1"),
+    "StepAction": "tekton.dev/v1beta1",
+    "Lease": "coordination.k8s.io/v1",
+}
+JSON = "application/json"
+METADATA = "application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1"
+METADATA_LIST = "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1"
+PAGE = 500
+TOO_LARGE = ("request is too large", "larger than max", "Request entity too large")
+PASSING = ("exceeded quota", "status unknown for quota", "being terminated", 'serviceaccount "default" not found')
+"""Refusals that time mends, although their code says Forbidden."""
+
+
+class ApiError(Exception):
+    """Code 0 means that no reply came. Only `message` may quote a user's values, so `str()` leaves it out."""
+
+    def __init__(self, code: int, reason: str, message: str = "", retry_after: float = 0) -> None:
+        super().__init__(f"{code} {reason}" if code else reason)
+        self.code, self.reason, self.message, self.retry_after = code, reason, message or reason, retry_after
+
+    @property
+    def too_large(self) -> bool:
+        return self.code == 413 or (self.code >= 500 and any(words in self.message for words in TOO_LARGE))
+
+    @property
+    def passing(self) -> bool:
+        if self.code == 403:
+            return any(words in self.message for words in PASSING)
+        return self.code not in (400, 405, 415, 422) and not self.too_large
+
+
+class NotLeading(Exception):
+    """A write was withheld."""
+
+
+def path(kind: str, namespace: str | None = None, name: str | None = None) -> str:
+    """Names come from users, so one that could step out of its place in the path names nothing."""
+    for part in namespace, name:
+        if part is not None and (part in ("", ".", "..") or "/" in part or "%" in part):
+            raise ApiError(404, "NotFound", f'"{part}" is not a valid name')
+    root = f"/apis/{VERSIONS[kind]}" if kind in VERSIONS else "/api/v1"
+    scope = f"/namespaces/{quote(namespace)}" if namespace else ""
+    return f"{root}{scope}/{kind.lower()}s{f'/{quote(name)}' if name else ''}"
+
+
+@dataclass
+class Access:
+    """Where the server is and how to sign in: a kubeconfig, or else the pod's service account."""
+
+    kubeconfig: str | None = None
+    context: str | None = None
+    config: Any = None
+
+    async def load(self) -> Self:
+        config = Configuration()
+        file = self.kubeconfig or os.environ.get("KUBECONFIG")
+        if not file and not self.context and "KUBERNETES_SERVICE_HOST" in os.environ:
+            loaders.load_incluster_config(config)
+        else:
+            await loaders.load_kube_config(file, self.context, config, persist_config=False)
+        self.config = config
+        return self
+
+    @property
+    def server(self) -> str:
+        return str(self.config.host).rstrip("/")
+
+    def session(self, **options: Any) -> aiohttp.ClientSession:
+        connector = aiohttp.TCPConnector(limit=0, ssl=rest.RESTClientObject(self.config).ssl_context)
+        return aiohttp.ClientSession(
+            connector=connector,
+            proxy=self.config.proxy,
+            middlewares=[self._sign],
+            headers={"User-Agent": "baton", "Accept-Encoding": "identity"},
+            cookie_jar=aiohttp.DummyCookieJar(),
+            **options,
+        )
+
+    async def _sign(self, request: aiohttp.ClientRequest, send: aiohttp.ClientHandlerType) -> aiohttp.ClientResponse:
+        if token := await self.config.get_api_key_with_prefix("BearerToken"):
+            request.headers["Authorization"] = token.strip()
+        request.server_hostname = self.config.tls_server_name
+        response = await send(request)
+        if response.status == 401:  # a credential plugin's token has expired; callers retry a failed connection
+            response.release()
+            await self.load()
+            raise aiohttp.ClientConnectionError("the API server refused the credentials (401)")
+        return response
+
+
+class Client:
+    """Nothing is retried here: a caller that waits would hold a worker, so it requeues its key instead."""
+
+    def __init__(
+        self,
+        access: Access,
+        may_write: Callable[[], bool] = lambda: True,
+        on_error: Callable[[int], object] = lambda code: None,
+        timeout: float = 30,
+    ) -> None:
+        self._server, self._may_write, self._on_error = access.server, may_write, on_error
+        self._session = access.session(timeout=aiohttp.ClientTimeout(total=timeout, sock_connect=5))
+
+    async def close(self) -> None:
+        await self._session.close()
+
+    async def send(
+        self,
+        method: str,
+        where: str,
+        body: Json | None = None,
+        query: Mapping[str, str | int] | None = None,
+        accept: str = JSON,
+        content_type: str = JSON,
+    ) -> bytes:
+        if method != "GET" and not self._may_write():
+            raise NotLeading
+        data = None if body is None else orjson.dumps(body)
+        headers = {"Accept": accept, "Content-Type": content_type}
+        with self._failures():
+            async with self._session.request(method, self._url(where, query), data=data, headers=headers) as response:
+                await _check(response)
+                return await response.read()
+
+    async def call(self, method: str, where: str, body: Json | None = None, **options: Any) -> Json:
+        reply: Json = orjson.loads(await self.send(method, where, body, **options))
+        return reply
+
+    async def get(self, kind: str, namespace: str, name: str, accept: str = JSON) -> Json | None:
+        try:
+            return await self.call("GET", path(kind, namespace, name), accept=accept)
+        except ApiError as error:
+            if error.code != 404:
+                raise
+            return None
+
+    async def items(
+        self, kind: str, namespace: str | None, accept: str = JSON, **selectors: str
+    ) -> AsyncIterator[Json]:
+        query: dict[str, str | int] = {"limit": PAGE, **selectors}
+        while True:
+            page = await self.call("GET", path(kind, namespace), query=query, accept=accept)
+            for item in page.get("items") or ():
+                yield item | {"kind": kind}
+            if not page["metadata"].get("continue"):
+                return
+            query["continue"] = page["metadata"]["continue"]
+
+    async def watch(self, kind: str, namespace: str, name: str) -> AsyncIterator[Json]:
+        """One object's present state and its changes, for as long as the server sends them."""
+        url = self._url(path(kind, namespace), {"watch": "true", "fieldSelector": f"metadata.name={name}"})
+        with self._failures():
+            async with self._session.get(url, timeout=aiohttp.ClientTimeout(sock_connect=5)) as response:
+                await _check(response)
+                async for line in response.content:
+                    yield orjson.loads(line)
+
+    async def create(self, manifest: Json, accept: str = JSON) -> Json:
+        where = path(manifest["kind"], manifest["metadata"]["namespace"])
+        return await self.call("POST", where, manifest, query={"fieldValidation": "Strict"}, accept=accept)
+
+    async def patch(self, kind: str, namespace: str, name: str, body: Json) -> Json:
+        how = "application/merge-patch+json" if kind in VERSIONS else "application/strategic-merge-patch+json"
+        return await self.call("PATCH", path(kind, namespace, name), body, content_type=how)
+
+    async def delete(self, kind: str, namespace: str, name: str, uid: str, version: str | None = None) -> Json:
+        preconditions = {"uid": uid} | ({"resourceVersion": version} if version else {})
+        options = {"preconditions": preconditions, "propagationPolicy": "Background"}
+        return await self.call("DELETE", path(kind, namespace, name), options)
+
+    async def put_status(self, item: Json, status: Json) -> Json:
+        """Replace the status unless the object has changed. The spec travels neither way."""
+        kind = item["kind"]
+        metadata = {key: item["metadata"][key] for key in ("name", "namespace", "uid", "resourceVersion")}
+        body = {"apiVersion": VERSIONS[kind], "kind": kind, "metadata": metadata, "status": status}
+        where = path(kind, metadata["namespace"], metadata["name"]) + "/status"
+        reply = await self.call("PUT", where, body, accept=METADATA)
+        version = {"resourceVersion": reply["metadata"]["resourceVersion"]}
+        return item | {"metadata": item["metadata"] | version, "status": status}
+
+    def _url(self, where: str, query: Mapping[str, str | int] | None) -> URL:
+        return URL(f"{self._server}{where}?{urlencode(query)}" if query else self._server + where, encoded=True)
+
+    @contextlib.contextmanager
+    def _failures(self) -> Iterator[None]:
+        try:
+            yield
+        except ApiError as error:
+            self._on_error(error.code)
+            raise
+        except (aiohttp.ClientError, OSError) as error:
+            self._on_error(0)
+            name = type(error).__name__
+            raise ApiError(0, name, f"no reply from the API server: {str(error) or name}") from error
+
+
+async def _check(response: aiohttp.ClientResponse) -> None:
+    if response.ok:
+        return
+    text = await response.text(errors="replace")
+    status = orjson.loads(text) if response.content_type == JSON else {"message": text.strip()}
+    wait = response.headers.get("Retry-After", "")
+    reason = status.get("reason") or response.reason or ""
+    raise ApiError(response.status, reason, status.get("message", ""), float(wait) if wait.isdecimal() else 0)
+
+
+async def concurrently(do: Callable[[T], Awaitable[object]], items: Iterable[T], limit: int = 8) -> None:
+    """Do each item, a few at a time. After an error no more are begun, and it is raised when the others have ended."""
+    left = list(items)[::-1]
+    if len(left) == 1:
+        await do(left[0])
+        return
+
+    async def work() -> None:
+        try:
+            while left:
+                await do(left.pop())
+        finally:
+            left.clear()
+
+    for error in await asyncio.gather(*(work() for _ in left[:limit]), return_exceptions=True):
+        if error:
+            raise error

@@ -1,0 +1,98 @@
+"""The keys that wait for a worker.
+
+Namespaces take turns, so a flood in one delays another by a few reconciles at most. A key is with one worker at a time,
+and any number of wakes while it waits or is worked on come to one more reconcile.
+"""
+
+from __future__ import annotations
+
+import asyncio
+import random
+from collections import Counter, OrderedDict, deque
+from typing import NamedTuple
+
+FIRST_DELAY, LONGEST_DELAY = 0.1, 8.0
+
+
+class Key(NamedTuple):
+    namespace: str
+    uid: str
+
+
+def backoff(failures: int) -> float:
+    return min(FIRST_DELAY * 2.0 ** min(failures - 1, 16), LONGEST_DELAY) * random.uniform(0.8, 1)
+
+
+class Queue:
+    def __init__(self, share: int) -> None:
+        """`share` is the most keys of one namespace that are out at once, so a slow one cannot hold every worker."""
+        self._share = share
+        self._lines: OrderedDict[str, deque[Key]] = OrderedDict()
+        self._wanted: set[Key] = set()
+        self._out: set[Key] = set()
+        self._held: set[Key] = set()
+        self._busy: Counter[str] = Counter()
+        self._failures: Counter[Key] = Counter()
+        self._timers: dict[Key, asyncio.TimerHandle] = {}
+        self._idle: deque[asyncio.Future[None]] = deque()
+
+    def __len__(self) -> int:
+        return len(self._wanted)
+
+    def add(self, key: Key) -> None:
+        if key not in self._wanted and key not in self._held:
+            self._wanted.add(key)
+            if key not in self._out:
+                self._line_up(key)
+
+    async def get(self) -> Key:
+        while (namespace := next((each for each in self._lines if self._busy[each] < self._share), None)) is None:
+            self._idle.append(asyncio.get_running_loop().create_future())
+            await self._idle[-1]
+        line = self._lines.pop(namespace)
+        key = line.popleft()
+        if line:
+            self._lines[namespace] = line
+        self._wanted.remove(key)
+        self._out.add(key)
+        self._busy[namespace] += 1
+        if timer := self._timers.pop(key, None):
+            timer.cancel()
+        return key
+
+    def done(self, key: Key, after: float | None = None, failed: bool = False, hold: float = 0) -> None:
+        """The key returns `after` so many seconds, sooner if it failed or is woken, but never within `hold`."""
+        self._out.remove(key)
+        self._busy[key.namespace] -= 1
+        if not self._busy[key.namespace]:
+            del self._busy[key.namespace]
+        if failed:
+            self._failures[key] += 1
+            delay = backoff(self._failures[key])
+            after = delay if after is None else min(after, delay)
+        else:
+            self._failures.pop(key, None)
+        if hold:
+            self._wanted.discard(key)
+            self._held.add(key)
+            after = max(after or 0, hold)
+        if key in self._wanted:
+            self._line_up(key)
+        elif after is not None:
+            self._timers[key] = asyncio.get_running_loop().call_later(after, self._due, key)
+
+    def close(self) -> None:
+        for timer in self._timers.values():
+            timer.cancel()
+
+    def _due(self, key: Key) -> None:
+        del self._timers[key]
+        self._held.discard(key)
+        self.add(key)
+
+    def _line_up(self, key: Key) -> None:
+        self._lines.setdefault(key.namespace, deque()).append(key)
+        while self._idle:
+            if not (worker := self._idle.popleft()).done():
+                worker.set_result(None)
+                return

@@ -1,0 +1,45 @@
+"""The election's thread, as the main loop sees it."""
+
+from __future__ import annotations
+
+import asyncio
+import contextlib
+from collections.abc import Callable
+
+import uvloop
+
+from baton.api.base import Json
+from baton.kube.client import Access, Client
+from baton.leadership.election import Election
+
+
+class Candidate:
+    def __init__(self, election: Election, access: Access, on_error: Callable[[int], object]) -> None:
+        self._election, self._access, self._on_error = election, access, on_error
+        self._loop = uvloop.new_event_loop()
+        self.terms: asyncio.Queue[Json | None] = asyncio.Queue()
+        """The Lease when a term begins, and None when it ends."""
+
+    def stand(self) -> None:
+        self._loop.call_soon_threadsafe(self._election.eligible.set)
+
+    async def run(self) -> None:
+        """Cancel it to release the Lease, which it waits for."""
+        main = asyncio.get_running_loop()
+        campaign = self._loop.create_task(self._campaign(main))
+        thread = main.run_in_executor(None, self._loop.run_until_complete, campaign)
+        try:
+            await asyncio.shield(thread)
+        finally:
+            self._loop.call_soon_threadsafe(campaign.cancel)
+            await asyncio.wait([thread])
+
+    async def _campaign(self, main: asyncio.AbstractEventLoop) -> None:
+        # A request that hangs must leave time for another before the deadline.
+        timeout = self._election.timings.renew_deadline / 2
+        client = Client(self._access, on_error=self._on_error, timeout=timeout)
+        with contextlib.suppress(asyncio.CancelledError):
+            try:
+                await self._election.run(client, lambda lease: main.call_soon_threadsafe(self.terms.put_nowait, lease))
+            finally:
+                await client.close()

@@ -1,0 +1,129 @@
+"""How a new leader comes to trust its cache, in the four states of the Spark master.
+
+Every unfinished run starts as unknown, and no worker touches it. It is confirmed, and queued at once, when it and the
+children that its status records have been compared with a fresh read.
+"""
+
+from __future__ import annotations
+
+import asyncio
+import contextlib
+import enum
+import logging
+import time
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+from baton.api import objects
+from baton.api.base import Json
+from baton.kube import slim
+from baton.kube.cache import Cache, is_open, version
+from baton.kube.client import METADATA_LIST, ApiError, Client, concurrently
+from baton.kube.queue import backoff
+
+log = logging.getLogger(__name__)
+
+LISTED_PER_GET = 10
+"""About how many objects a metadata-only list returns for the cost of one GET."""
+
+
+class State(enum.StrEnum):
+    STANDBY = "STANDBY"
+    RECOVERING = "RECOVERING"
+    COMPLETING_RECOVERY = "COMPLETING_RECOVERY"
+    ALIVE = "ALIVE"
+
+
+class Check(NamedTuple):
+    kind: str
+    name: str
+    uid: str
+
+
+class Recovery:
+    """One for each term, so it completes only once in a term."""
+
+    def __init__(self, cache: Cache, client: Client, timeout: float) -> None:
+        self._cache, self._client, self._timeout = cache, client, timeout
+        self.unknown = {run["metadata"]["uid"]: run for run in cache.every(*slim.RUNS) if is_open(run)}
+        self.runs, self.seconds, self.timed_out = len(self.unknown), 0.0, False
+        self._requests = asyncio.Semaphore(16)
+
+    def report(self) -> Json:
+        counts = {"runs": self.runs, "confirmed": self.runs - len(self.unknown), "unknown": len(self.unknown)}
+        return counts | {"seconds": round(self.seconds, 3), "timedOut": self.timed_out}
+
+    async def run(self, enter: Callable[[State], object], confirmed: Callable[[Json], object]) -> None:
+        """Returns when nothing is unknown, which after a timeout is later than ALIVE."""
+        began = time.monotonic()
+        namespaces = defaultdict(list)
+        for run in self.unknown.values():
+            namespaces[run["metadata"]["namespace"]].append(run)
+        async with asyncio.TaskGroup() as group:
+            if namespaces:
+                enter(State.RECOVERING)
+                checks = [group.create_task(self._confirm(*each, confirmed)) for each in namespaces.items()]
+                await asyncio.wait(checks, timeout=self._timeout)
+                self.seconds, self.timed_out = time.monotonic() - began, bool(self.unknown)
+                enter(State.COMPLETING_RECOVERY)
+            enter(State.ALIVE)
+
+    async def _confirm(self, namespace: str, runs: list[Json], confirmed: Callable[[Json], object]) -> None:
+        listed: dict[str, dict[str, int]] = {}
+        errors: list[ApiError] = []
+
+        async def take_list(kind: str) -> None:
+            with contextlib.suppress(ApiError):  # then each object is read by itself
+                selector = {"labelSelector": f"{objects.MANAGED}=true"} if kind == "Pod" else {}
+                async with self._requests:
+                    items = self._client.items(kind, namespace, METADATA_LIST, **selector)
+                    listed[kind] = {item["metadata"]["uid"]: version(item) async for item in items}
+
+        async def confirm(run: Json) -> None:
+            try:
+                for check in self._checks(run):
+                    if check.kind not in listed or not self._agrees(check.uid, listed[check.kind]):
+                        await self._refresh(namespace, check)
+            except ApiError as error:
+                errors.append(error)
+            else:
+                del self.unknown[run["metadata"]["uid"]]
+                confirmed(run)
+
+        failures = 0
+        while runs:
+            wanted = Counter(check.kind for run in runs for check in self._checks(run))
+            await concurrently(take_list, [kind for kind in wanted if self._dense(kind, namespace, wanted[kind])])
+            await concurrently(confirm, runs)
+            if runs := [run for run in runs if run["metadata"]["uid"] in self.unknown]:
+                failures += 1
+                log.warning("%d runs cannot be checked yet: %s", len(runs), errors[0], extra={"namespace": namespace})
+                await asyncio.sleep(max(backoff(failures), *(error.retry_after for error in errors)))
+                listed.clear()
+                errors.clear()
+
+    def _dense(self, kind: str, namespace: str, wanted: int) -> bool:
+        return wanted > LISTED_PER_GET and wanted * LISTED_PER_GET > len(self._cache.named(kind, namespace))
+
+    def _checks(self, run: Json) -> Iterator[Check]:
+        """The run itself comes first, so that the children are those of its fresh status."""
+        uid = run["metadata"]["uid"]
+        yield Check(run["kind"], run["metadata"]["name"], uid)
+        if fresh := self._cache.get(uid):
+            children = self._cache.children(fresh)
+            kind = "TaskRun" if run["kind"] == "PipelineRun" else "Pod"
+            with contextlib.suppress(ValueError):  # a garbled record is for the run's plan to fail on
+                for child_uid, name in objects.recorded(fresh).items():
+                    child = children.get(child_uid)
+                    if not child or not (child.get("gone") or slim.ended(child)):
+                        yield Check(kind, name, child_uid)
+
+    def _agrees(self, uid: str, listed: dict[str, int]) -> bool:
+        cached = self._cache.get(uid)
+        return uid in listed and version(cached) >= listed[uid] if cached else uid not in listed
+
+    async def _refresh(self, namespace: str, check: Check) -> None:
+        async with self._requests:
+            fresh = await self._client.get(check.kind, namespace, check.name)
+        self._cache.learn(check.uid, fresh)
