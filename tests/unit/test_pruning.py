@@ -1,0 +1,54 @@
+import pytest
+
+from baton.api import objects
+from baton.controllers.pruning import surplus
+from baton.kube.cache import Cache
+from tests.support.stored import stored
+
+NOW = objects.moment("2030-01-02T00:00:00Z")
+
+
+def ended(name, ago, spec=None, kind="PipelineRun", **options):
+    run = stored(kind, name, state="True", **options)
+    run["status"]["completionTime"] = objects.timestamp(NOW - ago)
+    return run | {"spec": {"pipelineRef": {"name": "build"}} if spec is None else spec}
+
+
+GOING = stored("PipelineRun", "going", state="Unknown")
+RESOLVED = {"pipelineRef": {"resolver": "cluster", "params": [{"name": "name", "value": "deploy"}]}}
+RUNS = [
+    GOING,
+    ended("child", 900, {}, "TaskRun", owner=GOING),
+    ended("foreign", 900, {"managedBy": "tekton.dev/pipeline"}),
+    ended("going-away", 900, deletionTimestamp="2030-01-01T00:00:00Z"),
+    ended("new", 10),
+    ended("tied-later", 20, version=3),
+    ended("tied", 20, version=2),
+    ended("old", 500),
+    ended("elsewhere", 30, namespace="other"),
+    ended("resolved", 30, RESOLVED),
+    ended("task", 200, {"taskRef": {"name": "build"}}, "TaskRun"),
+    ended("nightly-1", 40, {}, generateName="nightly-"),
+    ended("nightly-2", 30, {}, generateName="nightly-"),
+    ended("inline", 50, {}),
+]
+
+
+@pytest.mark.parametrize(
+    ("after", "keep", "pruned"),
+    [
+        (None, None, ""),
+        (100, None, "old task"),
+        (500, None, ""),
+        (1e13, None, ""),
+        (None, 1, "tied-later tied old nightly-1"),
+        (None, 2, "tied old"),
+        (100, 2, "tied old task"),
+    ],
+)
+def test_what_is_pruned(after, keep, pruned):
+    cache = Cache()
+    for run in RUNS:
+        cache.put(run)
+    found = surplus(cache.every("PipelineRun", "TaskRun"), NOW, after, keep)
+    assert {run["metadata"]["name"] for run in found} == set(pruned.split())
