@@ -23,6 +23,8 @@ class Settings:
     stuck_wait: float = 30
     node_lost_wait: float = 60
     resolver_namespaces: frozenset[str] = frozenset()
+    root: str = ""
+    """For steps that run with no container: every path that a pod is given lies under ROOT/POD."""
 
 
 class Fetch(NamedTuple):

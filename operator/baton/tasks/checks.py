@@ -1,0 +1,166 @@
+"""The faults in the form of a Task, a StepAction or a TaskRun. `usage` checks their references."""
+
+from __future__ import annotations
+
+import posixpath
+import re
+from collections.abc import Collection, Iterator, Mapping, Sequence
+
+from pydantic.alias_generators import to_camel
+
+from baton.api import limits
+from baton.api.base import SEE, value_type
+from baton.api.common import Declaration, WorkspaceBinding
+from baton.api.faults import Fault, Path, duplicates, nearest
+from baton.api.task import Overrides, Program, Sidecar, Step, StepActionSpec, TaskResult, TaskSpec
+from baton.expressions import guards, params, references
+from baton.expressions.shapes import Shapes
+from baton.tasks import usage
+from baton.tasks.library import check_ref
+
+LABEL = re.compile(r"[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?")
+RESULT = re.compile(r"([A-Za-z0-9][-\w.]{0,250})?[A-Za-z0-9]", re.ASCII)
+ON_ERROR = ("continue", "stopAndFail")
+ACTION_FIELDS = ("image", "command", "args", "script", "working_dir", "env", "volume_mounts", "results")
+
+
+def check_label(name: str, path: Path) -> Iterator[Fault]:
+    if not LABEL.fullmatch(name):
+        yield Fault(path, f'"{name[:100]}" must be at most 63 lower-case letters, digits and inner hyphens')
+
+
+def check_on_error(value: str, path: Path) -> Iterator[Fault]:
+    if value and value not in ON_ERROR and not references.find(value):
+        yield Fault((*path, "onError"), f'unknown value "{value[:100]}"{nearest(value, ON_ERROR)}')
+
+
+def check_names(items: Sequence[object], path: Path, what: str) -> Iterator[Fault]:
+    names = [item.get("name", "") if isinstance(item, dict) else getattr(item, "name", "") for item in items]
+    yield from duplicates((((*path, index, "name"), str(name)) for index, name in enumerate(names)), what)
+
+
+def _results(results: Sequence[Declaration], path: Path) -> Iterator[Fault]:
+    yield from check_names(results, path, "result")
+    for index, result in enumerate(results):
+        where = (*path, index)
+        if not RESULT.fullmatch(result.name):
+            yield Fault((*where, "name"), f'"{result.name}" must be letters, digits and inner "-", "_" or "."')
+        if not isinstance(result, TaskResult):
+            continue
+        if result.value is not None:
+            source = references.alone(result.value) if isinstance(result.value, str) else None
+            if not source or source.path[0] != "steps" or source.path[2:3] != ("results",):
+                yield Fault((*where, "value"), "must be one reference of the form $(steps.STEP.results.NAME)")
+        if result.default is None:
+            continue
+        if (actual := value_type(result.default)) != result.kind:
+            yield Fault((*where, "default"), f"is of type {actual}, but the result is of type {result.kind}")
+        elif missing := [key for key in result.properties if key not in result.default]:
+            yield Fault((*where, "default"), f"lacks the keys {', '.join(missing)}")
+        elif any(references.walk(result.default)):
+            yield Fault((*where, "default"), "must be a constant, since it stands in for a task that may never run")
+        elif len(str(result.default)) > limits.RESULT:
+            yield Fault((*where, "default"), f"is larger than the limit of {limits.RESULT} bytes")
+
+
+def _program(program: Program, script: str, path: Path) -> Iterator[Fault]:
+    if script and program.command:
+        yield Fault((*path, "script"), "use either script or command")
+    for index, mount in enumerate(program.volume_mounts):
+        where = (*path, "volumeMounts", index)
+        if mount.mount_path.startswith("/tekton/") and not mount.mount_path.startswith("/tekton/home"):
+            yield Fault((*where, "mountPath"), "paths under /tekton/ are reserved, except /tekton/home")
+        if mount.name.startswith("tekton-internal-"):
+            yield Fault((*where, "name"), 'names that start with "tekton-internal-" are reserved')
+
+
+def _container(each: Step | Sidecar, path: Path, workspaces: Collection[str]) -> Iterator[Fault]:
+    if each.name:
+        yield from check_label(each.name, (*path, "name"))
+    yield from _program(each, each.script, path)
+    for index, used in enumerate(each.workspaces):
+        if used.name not in workspaces:
+            hint = nearest(used.name, workspaces)
+            yield Fault((*path, "workspaces", index, "name"), f'there is no workspace "{used.name}"{hint}')
+
+
+def _step(step: Step, path: Path, has_image: bool) -> Iterator[Fault]:
+    if step.ref:
+        yield from check_ref("StepAction", step.ref, (*path, "ref"))
+        for name in ACTION_FIELDS:
+            if getattr(step, name):
+                yield Fault((*path, to_camel(name)), "a step with a ref takes this from its StepAction")
+    elif step.params:
+        yield Fault((*path, "params"), "only a step with a ref takes params")
+    elif not step.image and not has_image:
+        yield Fault((*path, "image"), "is required")
+    yield from check_on_error(step.on_error, path)
+    yield from _results(step.results, (*path, "results"))
+    yield from guards.check(step.when, (*path, "when"))
+    for index, guard in enumerate(step.when):
+        if any(each.path[0] == "steps" and each.path[2:3] == ("results",) for each in references.find(guard.cel)):
+            yield Fault((*path, "when", index, "cel"), f"CEL over a step's result is not supported; {SEE}")
+
+
+def check_task(
+    task: TaskSpec, path: Path, actions: Mapping[int, StepActionSpec], outer: Shapes, propagated: Collection[str] = ()
+) -> Iterator[Fault]:
+    """`outer` and `propagated` are the values and workspaces that reach an inline task from around it."""
+    if not task.steps:
+        yield Fault((*path, "steps"), "a task needs at least one step")
+    yield from params.check_declared(task.params, (*path, "params"))
+    yield from _results(task.results, (*path, "results"))
+    yield from duplicates((((*path, "steps", n, "name"), name) for n, name in enumerate(task.step_names())), "step")
+    yield from check_names(task.sidecars, (*path, "sidecars"), "sidecar")
+    yield from check_names(task.volumes, (*path, "volumes"), "volume")
+    yield from check_names(task.workspaces, (*path, "workspaces"), "workspace")
+    places = (posixpath.normpath(each.mount_path or f"/workspace/{each.name}") for each in task.workspaces)
+    yield from duplicates((((*path, "workspaces", n, "mountPath"), at) for n, at in enumerate(places)), "mount path")
+    workspaces = [*(each.name for each in task.workspaces), *propagated]
+    if task.step_template:
+        yield from _program(task.step_template, "", (*path, "stepTemplate"))
+    for index, step in enumerate(task.steps):
+        yield from _container(step, (*path, "steps", index), workspaces)
+        yield from _step(step, (*path, "steps", index), bool(task.step_template and task.step_template.image))
+    for index, sidecar in enumerate(task.sidecars):
+        yield from _container(sidecar, (*path, "sidecars", index), workspaces)
+        if not sidecar.image:
+            yield Fault((*path, "sidecars", index, "image"), "is required")
+    yield from usage.check_task(task, path, actions, outer, workspaces)
+
+
+def check_action(action: StepActionSpec, path: Path = ("spec",)) -> Iterator[Fault]:
+    if not action.image:
+        yield Fault((*path, "image"), "is required")
+    yield from params.check_declared(action.params, (*path, "params"))
+    yield from _results(action.results, (*path, "results"))
+    yield from _program(action, action.script, path)
+    yield from usage.check_action(action, path)
+
+
+def check_bindings(bindings: Sequence[WorkspaceBinding], path: Path) -> Iterator[Fault]:
+    yield from check_names(bindings, path, "workspace")
+    for index, binding in enumerate(bindings):
+        sources = binding.sources()
+        if len(sources) != 1:
+            yield Fault((*path, index), f"needs exactly one volume source, such as emptyDir; it has {len(sources)}")
+        for source, key in (("persistentVolumeClaim", "claimName"), ("configMap", "name"), ("secret", "secretName")):
+            if source in sources and not sources[source].get(key):
+                yield Fault((*path, index, source, key), "is required")
+        for key in ("metadata", "spec"):
+            if not isinstance(sources.get("volumeClaimTemplate", {}).get(key) or {}, dict):
+                yield Fault((*path, index, "volumeClaimTemplate", key), "must be an object")
+
+
+def check_overrides(overrides: Overrides, task: TaskSpec, path: Path) -> Iterator[Fault]:
+    if overrides.compute_resources and any(each.compute_resources for each in overrides.step_specs or ()):
+        yield Fault((*path, "computeResources"), "set resources for the task or for its steps, not both")
+    for field, what, specs, names in (
+        ("stepSpecs", "step", overrides.step_specs, task.step_names()),
+        ("sidecarSpecs", "sidecar", overrides.sidecar_specs, [each.name for each in task.sidecars]),
+    ):
+        yield from check_names(specs or [], (*path, field), what)
+        for index, spec in enumerate(specs or []):
+            if spec.name not in names:
+                message = f'there is no {what} "{spec.name}"{nearest(spec.name, names)}'
+                yield Fault((*path, field, index, "name"), message)

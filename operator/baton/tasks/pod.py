@@ -1,0 +1,196 @@
+"""The pod for one attempt of a TaskRun. It is made with a scheduling gate, so making it starts nothing."""
+
+from __future__ import annotations
+
+import base64
+from dataclasses import replace
+
+from baton.api import limits
+from baton.api.base import Json
+from baton.api.common import layered
+from baton.api.faults import Failure
+from baton.api.objects import MANAGED, compact, digest, inherited, owner_reference, owns, size
+from baton.api.plan import Create, Fetch, Observed, Refusal
+from baton.expressions import references
+from baton.tasks import credentials, placement, resources
+from baton.tasks.containers import INTERNAL, Layout
+from baton.tasks.library import NAME
+from baton.tasks.program import INPUTS, Program, fenced
+from baton.tasks.steps import Attempt, Filled, escape, fill
+from baton.tasks.workspaces import create_claims
+
+GATE, ATTEMPT = "baton.dev/recorded", "baton.dev/attempt"
+FROM_PARENT = [f"tekton.dev/{key}" for key in ("pipeline", "pipelineRun", "pipelineRunUID", "pipelineTask", "memberOf")]
+RESTRICTED = {
+    "allowPrivilegeEscalation": False,
+    "capabilities": {"drop": ["ALL"]},
+    "readOnlyRootFilesystem": True,
+    "runAsNonRoot": True,
+    "runAsUser": 65532,
+    "seccompProfile": {"type": "RuntimeDefault"},
+}
+
+
+def build(observed: Observed, program: Program, number: int, name: str, inputs: str) -> Json:
+    run, settings = observed.run, observed.settings
+    namespace = run["metadata"]["namespace"]
+    attempt = Attempt(program, run, number, f"{settings.root}/{name}" if settings.root else "")
+    steps, sidecars = attempt.steps(), attempt.sidecars()
+    template = program.run.pod_template.dump() if program.run.pod_template else {}
+    template = layered(settings.pod_template, template if program.outer else fill(template, attempt.scope))
+    account = program.run.service_account_name or settings.service_account
+    if not NAME.fullmatch(account):
+        raise Failure("TaskRunValidationFailed", f'serviceAccountName: "{account[:100]}" is not the name of an object')
+
+    architecture = (template.get("nodeSelector") or {}).get(placement.ARCHITECTURE, "")
+    asks = Fetch("Runner", namespace, architecture), Fetch("ServiceAccount", namespace, account)
+    observed.need(*asks, Fetch("LimitRanges", namespace))
+    runner, identity = (observed.ask(each) or {} for each in asks)
+    pull_secrets = template.get("imagePullSecrets") or identity.get("imagePullSecrets") or []
+    detail = (runner.get("architecture", ""), *(str(each.get("name", "")) for each in pull_secrets))
+    steps = _with_entrypoints(observed, steps, detail)
+    secret = _credentials(observed, identity)
+    create_claims(observed, attempt.bindings)
+
+    layout = Layout(
+        root=attempt.root,
+        steps=[step.name for step in steps],
+        sidecars=len(sidecars),
+        results=[each.name for each in program.task.results if each.value is None],
+        env=template.pop("env", []),
+        salt=digest([run["metadata"]["uid"], number], 12),
+        credentials=bool(secret),
+        numbered="/tekton/steps" in str([program.shown, *program.actions.values()]),
+    )
+    containers = _sized(observed, program, steps, [layout.step(index, step) for index, step in enumerate(steps)])
+    beside = [layout.sidecar(each) for each in sidecars]
+    for sidecar, container in zip(sidecars, beside, strict=True):
+        own = sidecar.fields.get("computeResources")
+        container |= compact({"resources": resources.overridden(own, sidecar.name, program.run.sidecar_specs)})
+    installer, binary = _runner(runner, layout, containers[0])
+    volumes = [
+        binary,
+        *layout.volumes(),
+        *secret,
+        *attempt.mounted.volumes(),
+        *references.substitute(program.task.volumes, attempt.scope),
+        *template.pop("volumes", []),
+    ]
+    spec = template | {
+        "restartPolicy": "Never",
+        "serviceAccountName": account,
+        "schedulingGates": [{"name": GATE}],
+        "initContainers": installer + [each for each in beside if "restartPolicy" in each],
+        "containers": containers + [each for each in beside if "restartPolicy" not in each],
+        "volumes": volumes,
+    }
+    metadata = _metadata(run, program, name, layout.scripts)
+    metadata["annotations"] |= {ATTEMPT: str(number), INPUTS: inputs}
+    pod = {"apiVersion": "v1", "kind": "Pod", "metadata": metadata, "spec": compact(spec)}
+    placement.place(pod, observed, runner, [attempt.mounted.claim(each) for each in attempt.mounted.bindings])
+    if size(pod) > limits.OBJECT:
+        raise Failure("PodCreationFailed", f"the pod would have {size(pod)} bytes; the limit is {limits.OBJECT}")
+    return pod
+
+
+def _metadata(run: Json, program: Program, name: str, scripts: dict[str, str]) -> Json:
+    own, task = run["metadata"], program.definition
+    if (total := sum(len(script.encode()) for script in scripts.values())) > limits.SCRIPTS:
+        raise Failure("PodCreationFailed", f"the scripts have {total} bytes in all; the limit is {limits.SCRIPTS}")
+    labels = {"app.kubernetes.io/managed-by": "baton"} | inherited(task.get("labels"), own.get("labels"))
+    if fenced(run):
+        labels |= {key: value for key, value in (own.get("labels") or {}).items() if key in FROM_PARENT}
+    labels |= {"tekton.dev/taskRun": label(own["name"]), "tekton.dev/taskRunUID": own["uid"], MANAGED: "true"}
+    if program.key:
+        labels["tekton.dev/task"] = label(task["name"])
+    annotations = inherited(task.get("annotations"), own.get("annotations"))
+    return {
+        "name": name,
+        "namespace": own["namespace"],
+        "labels": labels,
+        "annotations": annotations | {f"baton.dev/{file}": script for file, script in scripts.items()},
+        "ownerReferences": [owner_reference(run)],
+    }
+
+
+def label(name: str) -> str:
+    """A name may be longer than a label's value can."""
+    return name if len(name) <= 63 else f"{name[:54]}-{digest(name, 8)}"
+
+
+def _with_entrypoints(observed: Observed, steps: list[Filled], detail: tuple[str, ...]) -> list[Filled]:
+    namespace = observed.run["metadata"]["namespace"]
+    asks = {
+        index: Fetch("Entrypoint", namespace, step.fields.get("image", ""), detail)
+        for index, step in enumerate(steps)
+        if "script" not in step.fields and not step.fields.get("command")
+    }
+    observed.need(*dict.fromkeys(asks.values()))
+    steps = list(steps)
+    for index, ask in asks.items():
+        step, where = steps[index], f'step "{steps[index].name}" has no command or script'
+        try:
+            image = observed.ask(ask) or {}
+        except Refusal as refusal:
+            raise Refusal(f"{where}, so its image is read: {refusal.message}", refusal.passing) from None
+        command = [escape(word) for word in image.get("entrypoint") or ()]
+        args = step.fields.get("args") or [escape(word) for word in image.get("cmd") or ()]
+        if not command and not args:
+            raise Failure("PodCreationFailed", f'{where}, and the image "{ask.name}" has no entrypoint')
+        steps[index] = replace(step, fields=step.fields | {"image": image["image"], "command": command, "args": args})
+    return steps
+
+
+def _credentials(observed: Observed, account: Json) -> list[Json]:
+    """The volume with the files for the account's Secrets, if any of them is a credential."""
+    metadata = observed.run["metadata"]
+    names = [each.get("name", "") for each in account.get("secrets") or ()]
+    asks = [Fetch("Secret", metadata["namespace"], name) for name in dict.fromkeys(names) if NAME.fullmatch(name)]
+    observed.need(*asks)
+    secrets = [secret for ask in asks if (secret := observed.ask(ask))]
+    try:
+        files = credentials.render(secrets)
+    except ValueError as error:
+        raise Failure("PodCreationFailed", str(error)) from None
+    if not files:
+        return []
+    versions = [[each["metadata"].get(key) for key in ("uid", "resourceVersion")] for each in secrets]
+    name = f"{metadata['name'][:200].rstrip('.-')}-creds-{digest([metadata['uid'], versions], 10)}"
+    owners = [owner_reference(observed.run)]
+    manifest = {
+        "apiVersion": "v1",
+        "kind": "Secret",
+        "metadata": {"name": name, "namespace": metadata["namespace"], "ownerReferences": owners},
+        "immutable": True,
+        "data": {str(index): base64.b64encode(content).decode() for index, content in enumerate(files.values())},
+    }
+    if not owns(observed.run, observed.ask(Create(manifest)) or {"metadata": {}}):
+        raise Refusal(f'the Secret "{name}" belongs to something else')
+    items = [{"key": str(index), "path": path} for index, path in enumerate(files)]
+    return [{"name": f"{INTERNAL}-creds", "secret": {"secretName": name, "items": items}}]
+
+
+def _sized(observed: Observed, program: Program, steps: list[Filled], containers: list[Json]) -> list[Json]:
+    ranges = (observed.ask(Fetch("LimitRanges", observed.run["metadata"]["namespace"])) or {}).get("items", [])
+    whole = program.run.compute_resources
+    for step, container in zip(steps, containers, strict=True):
+        own = resources.overridden(step.fields.get("computeResources"), step.name, program.run.step_specs)
+        own = resources.share(whole, len(steps)) if whole else own
+        container |= compact({"resources": resources.within_ranges(own, ranges, len(steps), bool(whole))})
+    return containers
+
+
+def _runner(runner: Json, layout: Layout, step: Json) -> tuple[list[Json], Json]:
+    """The init containers and the volume that bring the runner into the pod."""
+    name = f"{INTERNAL}-bin"
+    if "configMap" in runner:
+        return [], {"name": name, "configMap": {"name": runner["configMap"], "defaultMode": 0o555}}
+    installer = {
+        "name": "prepare",
+        "image": runner["image"],
+        "command": ["/usr/local/bin/baton-runner", "install", layout.path("bin/runner")],
+        "volumeMounts": [{"name": name, "mountPath": layout.path("bin")}],
+        "securityContext": RESTRICTED,
+        "resources": step.get("resources"),  # a quota may demand some, and these add nothing to the pod's
+    }
+    return [compact(installer)], {"name": name, "emptyDir": {}}

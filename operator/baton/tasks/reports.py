@@ -1,0 +1,152 @@
+"""Reading what the runner reported. A step can write there too, so nothing in it is trusted."""
+
+from __future__ import annotations
+
+import base64
+import zlib
+from typing import Any, Literal
+
+import orjson
+import pydantic
+
+from baton.api import limits
+from baton.api.base import Json, Value, value_type
+from baton.api.common import Declaration
+from baton.api.faults import Failure, clip
+from baton.api.objects import size
+from baton.api.plan import Fetch, Observed, Refusal
+from baton.expressions import references
+from baton.tasks.containers import container_name
+from baton.tasks.program import Program
+
+PREFIX = "::baton-results::"
+INVALID, TOO_LARGE = "InvalidStepReport", "TaskRunResultLargerThanAllowedLimit"
+
+
+class Strict(pydantic.BaseModel):
+    model_config = pydantic.ConfigDict(extra="forbid", strict=True, defer_build=True)
+
+
+class Payload(Strict):
+    results: dict[str, str] = {}
+    step: dict[str, str] = {}
+    large: dict[str, int] = {}
+
+
+class Report(Strict):
+    exit: int = pydantic.Field(ge=0, le=255)
+    reason: Literal["Completed", "Error", "Skipped", "Continued", "TimeoutExceeded", "Cancelled"]
+    start: int = pydantic.Field(0, ge=0, le=2**33)
+    data: Payload | None = None
+    log: tuple[int, int, int] | None = None
+    """Lines, bytes and checksum of a payload that travels in the container's log."""
+
+
+def read(terminated: Json) -> Report | None:
+    """None if the message is missing or is not a report."""
+    try:
+        return Report.model_validate_json(terminated.get("message") or "")
+    except pydantic.ValidationError:
+        return None
+
+
+def _payload(observed: Observed, pod: Json, container: str, report: Report) -> Payload:
+    if not report.log:
+        return report.data or Payload()
+    lines, length, checksum = report.log
+    where = f'"{container}" passed its results through its log'
+    if length > 2 * limits.RESULTS or not 0 < lines <= 2 * limits.RESULTS // 1000:
+        raise Failure(TOO_LARGE, f"{where}: about {length * 3 // 4} bytes; the limit is {limits.RESULTS} in all")
+    metadata = pod["metadata"]
+    try:
+        # Some spare lines, in case standard error was flushed after them.
+        log = observed.ask(Fetch("Log", metadata["namespace"], metadata["name"], (container, str(lines + 20))))
+    except Refusal as refusal:
+        if refusal.passing:
+            raise
+        raise Failure(INVALID, f"{where}, which cannot be read: {refusal.message}") from None
+    chunks = [line[len(PREFIX) :] for line in (log or {}).get("text", "").splitlines() if line.startswith(PREFIX)]
+    text = "".join(chunks[-lines:]).encode()
+    try:
+        if (len(text), zlib.crc32(text)) == (length, checksum):
+            return Payload.model_validate_json(text)
+    except pydantic.ValidationError:
+        pass
+    raise Failure(INVALID, f"{where}, which no longer holds them whole")
+
+
+def _value(declared: Declaration, encoded: str) -> Value:
+    def wrong(why: str) -> Failure:
+        return Failure("TaskRunValidationFailed", f'result "{declared.name}" {why}')
+
+    try:
+        text = base64.b64decode(encoded, validate=True).decode()
+    except ValueError:
+        raise wrong("is not UTF-8 text; encode it, with base64 for example") from None
+    value: Any = text
+    if declared.kind != "string":
+        try:
+            value = orjson.loads(text)
+        except orjson.JSONDecodeError:
+            value = None
+    parts = list(value.values()) if isinstance(value, dict) else value if isinstance(value, list) else [value]
+    if not all(isinstance(part, str) for part in parts) or value_type(value) != declared.kind:
+        raise wrong(f"is of type {declared.kind}, but what was written is not a JSON {declared.kind} of strings")
+    if any("\0" in part for part in parts):
+        raise wrong("holds a NUL character, which no step can be given")
+    if isinstance(value, dict) and (missing := [key for key in declared.properties if key not in value]):
+        raise wrong(f"lacks the keys {', '.join(missing)}")
+    return value  # type: ignore[no-any-return]
+
+
+class Results:
+    """What the steps of an attempt wrote. One bad result is a failure, but does not lose the good ones."""
+
+    def __init__(self, observed: Observed, program: Program, pod: Json, reports: list[Report | None]) -> None:
+        self.task: dict[str, Value] = {}
+        self.steps: list[dict[str, Value]] = [{} for _ in reports]
+        self.failure: Failure | None = None
+        self._room = limits.RESULTS
+        task, written, scope = program.task, dict[str, str](), dict[str, Value]()
+        for index, (name, report) in enumerate(zip(task.step_names(), reports, strict=True)):
+            try:
+                payload = _payload(observed, pod, container_name("step", name), report) if report else Payload()
+            except Failure as failure:
+                self.failure = self.failure or failure
+                continue
+            written |= payload.results
+            for result, length in payload.large.items():
+                written.pop(result, None)
+                message = f'result "{clip(result, 253)}" has {length} bytes; the limit is {limits.RESULT}'
+                self.failure = self.failure or Failure(TOO_LARGE, message)
+            for declared in (program.actions.get(index) or task.steps[index]).results:
+                if declared.name in payload.step:
+                    self._keep(self.steps[index], declared, payload.step[declared.name])
+            scope |= {f"steps.{name}.results.{key}": value for key, value in self.steps[index].items()}
+        for each in task.results:
+            if source := each.value and references.alone(each.value):
+                try:
+                    if (value := references.lookup(source, scope)) is not None:
+                        self._store(self.task, each.name, value)
+                except references.ExpressionError as error:
+                    self.failure = self.failure or Failure("TaskRunValidationFailed", str(error))
+            elif each.name in written:
+                self._keep(self.task, each, written[each.name])
+
+    def _keep(self, into: dict[str, Value], declared: Declaration, encoded: str) -> None:
+        try:
+            self._store(into, declared.name, _value(declared, encoded))
+        except Failure as failure:
+            self.failure = self.failure or failure
+
+    def _store(self, into: dict[str, Value], name: str, value: Value) -> None:
+        if (length := size(value)) > self._room:
+            message = f'result "{name}" has {length} bytes as JSON, which takes the task past the limit of'
+            self.failure = self.failure or Failure(TOO_LARGE, f"{message} {limits.RESULTS} for all its results")
+        else:
+            self._room -= length
+            into[name] = value
+
+
+def listed(results: dict[str, Value]) -> list[Json]:
+    return [{"name": name, "type": value_type(value), "value": value} for name, value in results.items()]

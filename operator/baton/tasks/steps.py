@@ -1,0 +1,133 @@
+"""A task's steps and sidecars with their templates merged and their references filled in."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any
+
+from baton.api.base import Json
+from baton.api.common import by_name
+from baton.api.faults import Failure
+from baton.api.task import Sidecar, Step, StepActionSpec
+from baton.expressions import guards, params, references
+from baton.expressions.references import Later, Scope
+from baton.tasks import credentials
+from baton.tasks.program import Program
+from baton.tasks.workspaces import Mounted, claim_name, with_claim
+
+MERGE_KEYS = {"env": "name", "volumeMounts": "mountPath", "volumeDevices": "devicePath", "ports": "containerPort"}
+NOT_FILLED = ("params", "results", "ref", "when", "workspaces", "description", "displayName")
+
+
+def escape(value: str) -> str:
+    """The kubelet expands $(NAME) and $$ in commands and variables, which must not happen to a value."""
+    return value.replace("$", "$$")
+
+
+def fill(container: Json, scope: Scope) -> Json:
+    filled: Json = {}
+    for key, value in container.items():
+        if key == "env":
+            filled[key] = [
+                {k: references.substitute(v, scope, escape if k == "value" else str) for k, v in entry.items()}
+                for entry in value
+            ]
+        elif key not in NOT_FILLED:
+            filled[key] = references.substitute(value, scope, escape if key in ("command", "args") else str)
+    return filled
+
+
+def merged(under: Json, over: Json) -> Json:
+    """As a strategic merge patch would. The template's variables come first, so that the step's can use them."""
+    result = under | over
+    for key in under.keys() & over.keys():
+        if key in MERGE_KEYS:
+            entries = under[key] + over[key]
+            result[key] = list({str(entry.get(MERGE_KEYS[key])): entry for entry in entries}.values())
+        elif isinstance(under[key], dict) and isinstance(over[key], dict):
+            result[key] = merged(under[key], over[key])
+    return result
+
+
+@dataclass(frozen=True)
+class Filled:
+    name: str
+    fields: Json
+    """In the task's spelling. A step's result is still a mark, for the runner to replace."""
+    mounts: list[Json]
+    results: tuple[str, ...] = ()
+    guards: tuple[Json, ...] = ()
+    skipped: bool = False
+
+
+class Attempt:
+    """The values that one attempt of a TaskRun sees."""
+
+    def __init__(self, program: Program, run: Json, number: int, root: str) -> None:
+        metadata, task = run["metadata"], program.task
+        self.program, self.root = program, root
+        own: dict[str, Any] = {
+            **{f"context.taskRun.{key}": metadata[key] for key in ("name", "namespace", "uid")},
+            "context.task.name": program.definition.get("name") or metadata["name"],
+            "context.task.retry-count": str(number),
+            "credentials.path": root + credentials.FOLDER,
+            **{f"results.{each.name}.path": f"{root}/tekton/results/{each.name}" for each in task.results},
+            **{f"steps.step-{name}.exitCode.path": f"{self.folder(name)}/exitCode" for name in task.step_names()},
+        }
+        # Bindings may use params and params may use workspaces, so the workspaces are marks until both are known.
+        later = {key: Later(key) for key in Mounted(task, program.workspaces, {}, root, {}).scope()}
+        bound = program.outer | params.bind(task.params, program.given, program.outer | own | later)
+        early = _settled(bound, own) | own
+        # A parent has already filled in the bindings that it passes.
+        self.bindings: list[Json] = [each.dump() for each in program.run.workspaces]
+        if not program.outer:
+            self.bindings = references.substitute(self.bindings, early)
+        named = [with_claim(b, claim_name(run, b)) if "volumeClaimTemplate" in b else b for b in self.bindings]
+        self.mounted = Mounted(task, program.workspaces, {each["name"]: each for each in named}, root, early)
+        own |= self.mounted.scope()
+        self.scope = _settled(bound, own) | own
+
+    def folder(self, step: str) -> str:
+        return f"{self.root}/tekton/steps/step-{step}"
+
+    def steps(self) -> list[Filled]:
+        task, scope, filled = self.program.task, dict(self.scope), []
+        template = task.step_template.dump() if task.step_template else {}
+        for index, (name, step) in enumerate(zip(task.step_names(), task.steps, strict=True)):
+            action = self.program.actions.get(index)
+            results = action.results if action else step.results
+            paths = {f"step.results.{each.name}.path": f"{self.folder(name)}/results/{each.name}" for each in results}
+            visible = scope | self.mounted.scope(step) | paths
+            fields = fill(step.dump(), visible)
+            if action:
+                fields |= _action(action, step, visible)
+            if "script" in fields and "command" in template:
+                raise Failure("TaskRunValidationFailed", f'step "{name}" has a script, and stepTemplate a command')
+            fields = merged(fill(template, visible), fields)
+            runtime = tuple(references.substitute(guard.dump(), visible) for guard in step.when if not guard.cel)
+            skipped = not all(guards.holds(guard, visible) for guard in step.when if guard.cel)
+            names = tuple(each.name for each in results)
+            filled.append(Filled(name, fields, self.mounted.mounts(step), names, runtime, skipped))
+            for each in results:
+                scope[f"steps.{name}.results.{each.name}"] = Later(
+                    f"{self.folder(name)}/results/{each.name}", each.kind
+                )
+        return filled
+
+    def sidecars(self) -> list[Filled]:
+        def one(index: int, sidecar: Sidecar) -> Filled:
+            fields = fill(sidecar.dump(), self.scope | self.mounted.scope(sidecar))
+            return Filled(sidecar.name or f"unnamed-{index}", fields, self.mounted.mounts(sidecar))
+
+        return [one(index, sidecar) for index, sidecar in enumerate(self.program.task.sidecars)]
+
+
+def _settled(values: dict[str, Any], own: Scope) -> dict[str, Any]:
+    """Fill in what a pipeline or a default had to leave open. What this task does not know stays as written."""
+    return dict(references.settle(values, lambda key, _: own.get(key, f"$({key})")))
+
+
+def _action(action: StepActionSpec, step: Step, scope: Scope) -> Json:
+    given = {name: references.value(value, scope) for name, value in by_name(step.params).items()}
+    rest = {key: value for key, value in scope.items() if not key.startswith("params.")}
+    return fill(action.dump(), rest | params.bind(action.params, given, rest))

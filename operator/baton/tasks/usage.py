@@ -1,0 +1,104 @@
+"""Checking each reference in a Task or StepAction against what it could name there."""
+
+from __future__ import annotations
+
+from collections import ChainMap
+from collections.abc import Collection, Iterator, Mapping
+from typing import Any, cast
+
+from baton.api.faults import Fault, Path
+from baton.api.task import StepActionSpec, TaskSpec
+from baton.expressions import params, references, shapes
+from baton.expressions.references import Reference
+from baton.expressions.shapes import STRING, Shape, Shapes
+
+CONTEXT = ("taskRun.name", "taskRun.namespace", "taskRun.uid", "task.name", "task.retry-count")
+WORKSPACE = ("path", "bound", "claim", "volume")
+RUNNER_FILLS = ("command", "args", "env", "when", "params")
+"""The fields of a step that can take an earlier step's result."""
+
+
+def over(*layers: Shapes) -> Shapes:
+    return ChainMap(*cast(Any, layers))
+
+
+def own_shapes(task: TaskSpec, workspaces: Collection[str]) -> dict[str, Shape]:
+    """What a task knows by itself, params and step results aside."""
+    keys = [
+        "credentials.path",
+        *(f"context.{name}" for name in CONTEXT),
+        *(f"results.{result.name}.path" for result in task.results),
+        *(f"workspaces.{name}.{part}" for name in workspaces for part in WORKSPACE),
+        *(f"steps.step-{name}.exitCode.path" for name in task.step_names()),
+    ]
+    return dict.fromkeys(keys, STRING)
+
+
+def _tolerated(reference: Reference, field: Path) -> bool:
+    """Slips that Tekton lets through as plain text, and that published tasks contain."""
+    root = reference.path[0]
+    if root == "params":
+        return "valueFrom" in field or "default" in field
+    if root == "workspaces":
+        return "when" in field
+    return root in ("context", "inputs", "outputs", "resources", "credentials")
+
+
+def _check(tree: Any, path: Path, known: Shapes, open_ended: Collection[str] = ()) -> Iterator[Fault]:
+    for field, text, reference in references.walk(tree, path):
+        if message := shapes.unsupported(reference):
+            yield Fault(field, message)
+        elif references.locate(reference, known):
+            yield from shapes.misuse(field, text, reference, known)
+        elif ".".join(reference.path[:2]) not in open_ended:
+            slip = _tolerated(reference, field[len(path) :])
+            yield Fault(field, shapes.unknown(reference, known), warning=slip)
+
+
+def check_task(
+    task: TaskSpec, path: Path, actions: Mapping[int, StepActionSpec], outer: Shapes, workspaces: Collection[str]
+) -> Iterator[Fault]:
+    tree = task.dump()
+    known = over(own_shapes(task, workspaces) | shapes.declared("params", task.params), outer)
+    steps, results = tree.pop("steps", []), tree.pop("results", [])
+    tree.pop("metadata", None)
+    yield from _check(tree, path, known)
+    earlier: dict[str, Shape] = {}
+    unread: set[str] = set()  # steps whose StepAction is not at hand, so whose results are not known
+    for index, (name, step) in enumerate(zip(task.step_names(), task.steps, strict=True)):
+        where, action = (*path, "steps", index), actions.get(index)
+        declared = action.results if action else step.results
+        visible = over({f"step.results.{each.name}.path": STRING for each in declared}, earlier, known)
+        yield from _check(steps[index], where, visible, unread)
+        for field, _, reference in references.walk(steps[index]):
+            if references.locate(reference, earlier) and field[0] not in RUNNER_FILLS:
+                message = f"{reference.text}: a step's result can be used in env, command, args, params and when"
+                yield Fault((*where, *field), message)
+        if action:
+            yield from params.check_given(action.params, step.params, (*where, "params"), visible, {})
+        elif step.ref:
+            unread.add(f"steps.{name}")
+        earlier |= shapes.declared(f"steps.{name}.results", declared)
+    yield from _check({"results": results}, path, over(earlier, known), unread)
+    for index, result in enumerate(task.results):
+        if result.value is not None and (actual := shapes.type_of(result.value, earlier)) not in (None, result.kind):
+            message = f"is of type {actual}, but the result is of type {result.kind}"
+            yield Fault((*path, "results", index, "value"), message)
+
+
+def check_action(action: StepActionSpec, path: Path) -> Iterator[Fault]:
+    known = shapes.declared("params", action.params)
+    known |= {f"step.results.{each.name}.path": STRING for each in action.results}
+    for field, text, reference in references.walk(action.dump(), path):
+        if message := shapes.unsupported(reference):
+            yield Fault(field, message)
+        elif references.locate(reference, known):
+            yield from shapes.misuse(field, text, reference, known)
+        elif reference.path[0] in ("params", "step"):  # the rest belongs to whichever task uses the action
+            yield Fault(field, shapes.unknown(reference, known), warning=_tolerated(reference, field))
+
+
+def used_workspaces(task: TaskSpec) -> set[str]:
+    """The workspaces that an inline task names without having to declare them."""
+    named = {each.path[1] for *_, each in references.walk(task.dump()) if each.path[0] == "workspaces"}
+    return named | {used.name for each in (*task.steps, *task.sidecars) for used in each.workspaces}

@@ -1,0 +1,102 @@
+"""Workspaces as volumes and mounts, and the claims made from templates."""
+
+from __future__ import annotations
+
+import hashlib
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from baton.api.base import Json
+from baton.api.faults import Failure
+from baton.api.objects import compact, digest, owner_reference, owns
+from baton.api.plan import Create, Observed, Refusal
+from baton.api.task import Sidecar, Step, TaskSpec, Workspace
+from baton.expressions import references
+from baton.expressions.references import Scope
+
+
+def claim_name(run: Json, binding: Json) -> str:
+    prefix = (binding["volumeClaimTemplate"].get("metadata") or {}).get("name") or "pvc"
+    return f"{prefix}-{hashlib.sha256((binding['name'] + run['metadata']['uid']).encode()).hexdigest()[:10]}"
+
+
+def with_claim(binding: Json, name: str) -> Json:
+    rest = {key: value for key, value in binding.items() if key != "volumeClaimTemplate"}
+    return rest | {"persistentVolumeClaim": {"claimName": name}}
+
+
+def create_claims(observed: Observed, bindings: Sequence[Json]) -> None:
+    """Their names hold the run's UID, so creating one again is harmless."""
+    run, creates = observed.run, {}
+    for binding in bindings:
+        if (template := binding.get("volumeClaimTemplate")) is not None:
+            given = template.get("metadata") or {}
+            metadata = compact({key: given.get(key) for key in ("labels", "annotations")}) | {
+                "name": claim_name(run, binding),
+                "namespace": run["metadata"]["namespace"],
+                "ownerReferences": [owner_reference(run)],
+            }
+            claim = {"apiVersion": "v1", "kind": "PersistentVolumeClaim", "metadata": metadata}
+            creates[binding["name"]] = Create(claim | {"spec": template.get("spec") or {}})
+    observed.need(*creates.values())
+    for name, create in creates.items():
+        try:
+            if not owns(run, observed.ask(create) or {"metadata": {}}):
+                raise Refusal(f'the claim "{create.key.name}" belongs to something else')
+        except Refusal as refusal:
+            if refusal.passing:
+                raise
+            raise Failure("CouldntCreateWorkspacePVC", f'workspace "{name}": {refusal.message}') from None
+
+
+@dataclass(frozen=True)
+class Mounted:
+    """A task's workspaces, with their bindings filled in and their claims named."""
+
+    task: TaskSpec
+    declared: Sequence[Workspace]
+    bindings: dict[str, Json]
+    root: str
+    params: Scope
+
+    def claim(self, name: str) -> str:
+        return str(self.bindings.get(name, {}).get("persistentVolumeClaim", {}).get("claimName", ""))
+
+    def _volume(self, name: str) -> str:
+        """A claim that is bound twice is one volume, since the kubelet cannot mount it as two."""
+        return f"ws-{digest([self.claim(name) or None, '' if self.claim(name) else name], 10)}"
+
+    def volumes(self) -> list[Json]:
+        found: dict[str, Json] = {}
+        for name, binding in self.bindings.items():
+            volume = {key: value for key, value in binding.items() if key not in ("name", "subPath")}
+            if self.claim(name):  # read-only is then set on each mount
+                volume = {"persistentVolumeClaim": {"claimName": self.claim(name)}}
+            found[self._volume(name)] = {"name": self._volume(name), **volume}
+        return list(found.values())
+
+    def _path(self, workspace: Workspace, container: Step | Sidecar | None) -> str:
+        own = [used.mount_path for used in container.workspaces if used.name == workspace.name] if container else []
+        path = references.text(next(filter(None, [*own, workspace.mount_path]), ""), self.params)
+        return f"{self.root}/{(path or f'workspace/{workspace.name}').lstrip('/')}"
+
+    def scope(self, container: Step | Sidecar | None = None) -> dict[str, str]:
+        scope = {}
+        for each in self.declared:
+            bound, key = each.name in self.bindings, f"workspaces.{each.name}"
+            scope[f"{key}.path"] = self._path(each, container) if bound else ""
+            scope[f"{key}.bound"] = "true" if bound else "false"
+            scope[f"{key}.claim"] = self.claim(each.name)
+            scope[f"{key}.volume"] = self._volume(each.name) if bound else ""
+        return scope
+
+    def mounts(self, container: Step | Sidecar) -> list[Json]:
+        isolated = {used.name for each in (*self.task.steps, *self.task.sidecars) for used in each.workspaces}
+        hidden = isolated - {used.name for used in container.workspaces}
+        mounts = []
+        for each in self.declared:
+            if (binding := self.bindings.get(each.name)) and each.name not in hidden:
+                mount = {"name": self._volume(each.name), "mountPath": self._path(each, container)}
+                read_only = each.read_only or binding.get("persistentVolumeClaim", {}).get("readOnly")
+                mounts.append(compact(mount | {"subPath": binding.get("subPath"), "readOnly": read_only or None}))
+        return mounts
