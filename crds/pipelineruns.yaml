@@ -797,6 +797,18 @@ spec:
                           cel:
                             description: A CEL expression that gives true or false, in place of the other three fields.
                             x-kubernetes-preserve-unknown-fields: true
+              reusedTasks:
+                description: The tasks that a resumed run did not need to run again.
+                type: array
+                items:
+                  type: object
+                  properties:
+                    name:
+                      description: The task's name.
+                      type: string
+                    pipelineRun:
+                      description: The run in which it succeeded.
+                      type: string
               pipelineResults:
                 description: The v1beta1 name of results.
                 type: array
@@ -1589,6 +1601,18 @@ spec:
                           cel:
                             description: A CEL expression that gives true or false, in place of the other three fields.
                             x-kubernetes-preserve-unknown-fields: true
+              reusedTasks:
+                description: The tasks that a resumed run did not need to run again.
+                type: array
+                items:
+                  type: object
+                  properties:
+                    name:
+                      description: The task's name.
+                      type: string
+                    pipelineRun:
+                      description: The run in which it succeeded.
+                      type: string
               pipelineResults:
                 description: The v1beta1 name of results.
                 type: array

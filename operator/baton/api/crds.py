@@ -60,7 +60,12 @@ def version(name: str, kind: Kind, number: str) -> Json:
 
 def crd(name: str, kind: Kind) -> Json:
     plural = f"{name.lower()}s"
-    names: Json = {"kind": name, "plural": plural, "singular": name.lower(), "categories": ["tekton", "tekton-pipelines"]}
+    names: Json = {
+        "kind": name,
+        "plural": plural,
+        "singular": name.lower(),
+        "categories": ["tekton", "tekton-pipelines"],
+    }
     if kind.short_names:
         names["shortNames"] = list(kind.short_names)
     return {

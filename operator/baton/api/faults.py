@@ -6,6 +6,8 @@ import difflib
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from baton.api import limits
+
 Path = tuple[str | int, ...]
 MESSAGE_LIMIT = 16_000
 
@@ -39,6 +41,17 @@ class Failure(Exception):
 
 def errors(faults: Iterable[Fault]) -> list[Fault]:
     return [fault for fault in faults if not fault.warning]
+
+
+def capped(faults: Iterable[Fault]) -> list[Fault]:
+    """Stop looking once there are enough errors. Warnings cannot crowd them out."""
+    found: dict[bool, dict[Fault, None]] = {False: {}, True: {}}
+    for fault in faults:
+        if len(found[fault.warning]) < limits.FAULTS:
+            found[fault.warning][fault] = None
+        elif not fault.warning:
+            break
+    return [*found[False], *found[True]]
 
 
 def summary(faults: Iterable[Fault]) -> str:

@@ -14,6 +14,10 @@ CEL_LENGTH = 4096
 CEL_COST = 50_000_000
 RESULT = 256 * KIB
 RESULTS = 384 * KIB
+KEPT = 128 * KIB
+"""Of its tasks' results, what a PipelineRun copies into its own status."""
+GUARDS = 128 * KIB
+"""What a PipelineRun shows of its guards."""
 SCRIPTS = 240 * KIB
 VALUE = 1024 * KIB
 OBJECT = 1400 * KIB

@@ -16,8 +16,11 @@ V1 = "tekton.dev/v1"
 MANAGER = "baton.dev/operator"
 MANAGED = "baton.dev/managed"
 """The label by which the operator finds its pods."""
+GROUP = "baton.dev/group"
+"""The label by which the runs of a concurrency group are listed."""
 FORMAT, SNAPSHOT, STATE = "baton.dev/format", "baton.dev/snapshot", "baton.dev/state"
 CHILDREN, WAITING = "baton.dev/children", "baton.dev/waiting"
+TICKET, CLAIM = "baton.dev/ticket", "baton.dev/claim"
 """Keys of `status.annotations`; docs/architecture.md describes them."""
 FORMAT_VERSION = "1"
 NAME_LENGTH = 63
@@ -101,6 +104,11 @@ def child_name(parent: str, suffix: str, salt: str = "") -> str:
     tail = f"-{digest([parent, suffix, salt], 8)}{suffix if len(suffix) <= 30 else ''}"
     head = parent if len(suffix) <= 30 else name
     return head[: NAME_LENGTH - len(tail)].rstrip("-.") + tail
+
+
+def label(name: str) -> str:
+    """A name may be longer than a label's value can."""
+    return name if len(name) <= 63 else f"{name[:54]}-{digest(name, 8)}"
 
 
 def timestamp(now: float) -> str:

@@ -50,11 +50,17 @@ class SkippedTask(Model):
     when_expressions: list[When] = field("Its guards, with their values filled in.")
 
 
+class ReusedTask(Model):
+    name: str = field("The task's name.")
+    pipeline_run: str = field("The run in which it succeeded.")
+
+
 class PipelineRunStatus(RunStatus):
     finally_start_time: str = field("When the finally tasks started.")
     pipeline_spec: Annotated[Json, Inline] = field("The pipeline as it was when the run started.")
     child_references: list[ChildReference] = field("The TaskRuns of the tasks that started.")
     skipped_tasks: list[SkippedTask] = field("The tasks that did not run, and why.")
+    reused_tasks: list[ReusedTask] = field("The tasks that a resumed run did not need to run again.")
     pipeline_results: list[Result] = field("The v1beta1 name of results.")
 
 

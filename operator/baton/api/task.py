@@ -121,6 +121,11 @@ class TaskSpec(Model):
     def step_names(self) -> list[str]:
         return [step.name or f"unnamed-{index}" for index, step in enumerate(self.steps)]
 
+    def isolated(self) -> set[str]:
+        """The workspaces that only some containers see."""
+        containers: list[Step | Sidecar] = [*self.steps, *self.sidecars]
+        return {used.name for each in containers for used in each.workspaces}
+
 
 class StepActionSpec(Program):
     description: Text = field("What the action does.", "")

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from baton.api.base import Json
+from baton.api.objects import GROUP
 from baton.api.plan import Create, Delete, Fetch, Patch, Refusal
 from baton.controllers.images import Images
 from baton.controllers.runner import Runners
@@ -35,7 +36,7 @@ class Actions:
                 events = client.items("Event", namespace, fieldSelector=f"involvedObject.uid={name}")
                 return {"items": [event async for event in events]}
             case "Group":
-                runs = client.items("PipelineRun", namespace, labelSelector=f"{slim.GROUP}={name}")
+                runs = client.items("PipelineRun", namespace, labelSelector=f"{GROUP}={name}")
                 return {"items": [slim.whole(run) async for run in runs]}
             case "Log":
                 return await self._log(namespace, name, *detail)

@@ -10,7 +10,6 @@ from baton.kube import slim
 from baton.kube.cache import Cache, is_open
 from baton.kube.queue import Key
 
-CLAIM = "baton.dev/claim"
 DEFINITIONS = ("Pipeline", "Task")
 
 Name = tuple[str, str, str]
@@ -82,11 +81,11 @@ def _outward(task_run: Json | None) -> object:
 
 
 def _group(run: Json | None) -> str | None:
-    return (run["metadata"].get("labels") or {}).get(slim.GROUP) if run else None
+    return (run["metadata"].get("labels") or {}).get(objects.GROUP) if run else None
 
 
 def _stake(run: Json | None) -> object:
-    return run and (objects.finished(run), objects.stored(run, CLAIM), _group(run))
+    return run and (objects.finished(run), objects.stored(run, objects.CLAIM), _group(run))
 
 
 def _edition(item: Json | None) -> object:

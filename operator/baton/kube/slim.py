@@ -8,7 +8,6 @@ from baton.api import objects
 from baton.api.base import Json
 
 RUNS = ("PipelineRun", "TaskRun")
-GROUP = "baton.dev/group"
 IDENTITY = ("name", "namespace", "uid", "resourceVersion", "ownerReferences", "creationTimestamp", "deletionTimestamp")
 POD_SPEC = ("schedulingGates", "activeDeadlineSeconds", "nodeName", "terminationGracePeriodSeconds")
 LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
@@ -50,10 +49,10 @@ def pod(item: Json, needed: bool) -> Json:
 def finished_run(run: Json, needed: bool) -> Json:
     """`needed` says that its PipelineRun may still read the outcome."""
     status, metadata = run["status"], _metadata(run)
-    if labels := pick(run["metadata"].get("labels"), [GROUP]):
+    if labels := pick(run["metadata"].get("labels"), [objects.GROUP]):
         metadata["labels"] = labels
     kept = pick(status, ("startTime", "completionTime", *(("conditions", "results") if needed else ())))
-    kept["annotations"] = pick(status.get("annotations"), [objects.CHILDREN])
+    kept["annotations"] = pick(status.get("annotations"), [objects.CHILDREN, objects.FORMAT])
     kept.setdefault("conditions", [pick(objects.condition(run), ("status", "reason"))])
     return {"kind": run["kind"], "metadata": metadata, "status": kept, "family": family(run)}
 

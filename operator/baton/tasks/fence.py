@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 
 from baton.api.base import Json
 from baton.api.objects import annotation, child_name, deleting, is_recorded, owns
-from baton.api.plan import Create, Observed, Refusal, Unanswered
+from baton.api.plan import Action, Create, Observed, Refusal, Unanswered
 from baton.tasks.program import INPUTS
 
 Maker = Callable[[str], Json]
@@ -30,7 +30,7 @@ def obtain(observed: Observed, suffix: str, inputs: str, make: Maker, kind: str)
 def together(jobs: Sequence[Callable[[], Json]]) -> list[Json | Refusal]:
     """Run each job, asking all of their questions at once."""
     done: list[Json | Refusal] = []
-    questions = []
+    questions: list[Action] = []
     for job in jobs:
         try:
             done.append(job())

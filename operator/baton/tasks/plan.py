@@ -138,9 +138,11 @@ class TaskRun(Record):
         if SNAPSHOT not in self.notes:
             snapshot, faults = program.resolve(self.observed)
             refuse(faults, "TaskRunValidationFailed")
-            task = program.load(snapshot).task
-            writes = task.results or any(step.results or step.ref for step in task.steps)
-            self.keep(snapshot, "taskSpec", program.load(snapshot).shown, limits.RESULTS * bool(writes))
+            found = program.load(snapshot)
+            writes = found.task.results or any(step.results or step.ref for step in found.task.steps)
+            self.keep(snapshot, "taskSpec", found.shown, 0, 2 * limits.RESULTS * bool(writes))
+            if found.key and not program.fenced(self.run):
+                self.label("tekton.dev/task", found.definition)
         self.program = program.load(self.notes[SNAPSHOT])
         if timeout := self._timeout():
             return self._fail(timeout)
@@ -223,7 +225,7 @@ class TaskRun(Record):
         except Refusal:
             return None
         kubelet = [each for each in events.get("items", ()) if each.get("lastTimestamp")]
-        last = max(kubelet, key=lambda each: (each["lastTimestamp"], each.get("type") == "Warning"), default={})
+        last: Json = max(kubelet, key=lambda e: (e["lastTimestamp"], e.get("type") == "Warning"), default={})
         if last.get("type") != "Warning":
             return None
         message = str(last.get("message", ""))

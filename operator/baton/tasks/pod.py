@@ -9,7 +9,7 @@ from baton.api import limits
 from baton.api.base import Json
 from baton.api.common import layered
 from baton.api.faults import Failure
-from baton.api.objects import MANAGED, compact, digest, inherited, owner_reference, owns, size
+from baton.api.objects import MANAGED, compact, digest, inherited, label, owner_reference, owns, size
 from baton.api.plan import Create, Fetch, Observed, Refusal
 from baton.expressions import references
 from baton.tasks import credentials, placement, resources
@@ -111,11 +111,6 @@ def _metadata(run: Json, program: Program, name: str, scripts: dict[str, str]) -
         "annotations": annotations | {f"baton.dev/{file}": script for file, script in scripts.items()},
         "ownerReferences": [owner_reference(run)],
     }
-
-
-def label(name: str) -> str:
-    """A name may be longer than a label's value can."""
-    return name if len(name) <= 63 else f"{name[:54]}-{digest(name, 8)}"
 
 
 def _with_entrypoints(observed: Observed, steps: list[Filled], detail: tuple[str, ...]) -> list[Filled]:

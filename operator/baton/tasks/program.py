@@ -6,13 +6,11 @@ import contextlib
 import functools
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import islice
 from typing import Any
 
-from baton.api import limits
 from baton.api.base import Json
 from baton.api.common import by_name
-from baton.api.faults import Failure, Fault, Path, errors, nearest
+from baton.api.faults import Failure, Fault, Path, capped, errors, nearest
 from baton.api.objects import SNAPSHOT, annotation, controller_of, pack, stored, unpack
 from baton.api.plan import Observed
 from baton.api.task import StepActionSpec, TaskRunSpec, TaskSpec, Workspace
@@ -75,7 +73,7 @@ def resolve(observed: Observed) -> tuple[str, list[Fault]]:
     raw = frozen_spec(item)
     faults = parsed(TaskRunSpec, item.get("spec") or {})[1]
     if not child:
-        faults += refuse_annotations(item)
+        faults += refuse_annotations(item["metadata"].get("annotations"), "TaskRun")
     if not (run := parsed(TaskRunSpec, raw)[0]):
         return "", faults
     if bool(run.task_ref) == bool(run.task_spec):
@@ -106,10 +104,10 @@ def resolve(observed: Observed) -> tuple[str, list[Fault]]:
     return snapshot, [*faults, *_faults(snapshot)]
 
 
-def refuse_annotations(item: Json) -> Iterator[Fault]:
-    for key in item["metadata"].get("annotations") or ():
+def refuse_annotations(annotations: Json | None, kind: str) -> Iterator[Fault]:
+    for key in annotations or ():
         if key.startswith("baton.dev/"):
-            yield Fault(("metadata", "annotations", key), f"a {item['kind']} takes no baton.dev/ annotations")
+            yield Fault(("metadata", "annotations", key), f"a {kind} takes no baton.dev/ annotations")
 
 
 def _path(key: str) -> Path:
@@ -127,7 +125,7 @@ def load(snapshot: str) -> Program:
 
 @functools.lru_cache(128)
 def _faults(snapshot: str) -> list[Fault]:
-    return list(islice(_check(load(snapshot)), limits.FAULTS))
+    return capped(_check(load(snapshot)))
 
 
 def _check(program: Program) -> Iterator[Fault]:
@@ -136,6 +134,7 @@ def _check(program: Program) -> Iterator[Fault]:
     outer = {} if key else {name: Shape.of(value) for name, value in program.outer.items()} | given
     bound = [each.name for each in run.workspaces]
     yield from sourced(checks.check_task(task, _path(key), program.actions, outer, () if key else bound), key)
+    yield from sourced(refuse_annotations(program.definition.get("options"), "Task"), key)
     for action_key, action in zip(program.action_keys, program.actions.values(), strict=True):
         yield from sourced(checks.check_action(action), action_key)
     for fault in params.check_given(task.params, run.params, ("spec", "params"), None, given):

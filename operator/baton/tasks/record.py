@@ -17,12 +17,13 @@ from baton.api.objects import (
     STATE,
     compact,
     deleting,
+    label,
     size,
     status_of,
     stored,
     with_condition,
 )
-from baton.api.plan import Action, Observed, Plan, Unanswered
+from baton.api.plan import Action, Observed, Patch, Plan, Unanswered
 
 
 def planned(decide: Callable[[Observed, float], Plan], observed: Observed, now: float) -> Plan:
@@ -56,14 +57,24 @@ class Record:
         self.wake = min(self.wake or deadline, deadline)
         return False
 
-    def keep(self, snapshot: str, field: str, shown: Json, reserve: int) -> None:
-        """Store the snapshot, and the spec for people if there is room. `reserve` is what the run may yet need."""
+    def keep(self, snapshot: str, field: str, shown: Json, reserve: int, spare: int = 0) -> None:
+        """Store the snapshot, and the spec for people if there is room.
+
+        `reserve` is what the run will yet need, and `spare` what it might.
+        """
         used = size(self.run.get("spec")) + size(self.run["metadata"]) + len(snapshot) + reserve
         if used > limits.OBJECT:
             raise Failure("StatusTooLarge", f"the run would need {used} bytes; the limit is {limits.OBJECT}")
         self.notes[SNAPSHOT] = snapshot
-        if used + size(shown) <= limits.OBJECT:
+        if used + spare + size(shown) <= limits.OBJECT:
             self.status[field] = shown
+
+    def label(self, key: str, definition: Json) -> None:
+        """Give the run its definition's name and labels, by which `tkn` and people find it."""
+        own = self.run["metadata"].get("labels") or {}
+        wanted = definition.get("labels", {}) | own | {key: label(definition["name"])}
+        if missing := {name: value for name, value in wanted.items() if own.get(name) != value}:
+            self.actions.append(Patch.of(self.run, {"metadata": {"labels": missing}}))
 
     def add_children(self, children: list[Json]) -> None:
         entries = (f"{each['metadata']['uid']}={each['metadata']['name']}" for each in children)

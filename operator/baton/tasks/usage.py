@@ -101,4 +101,4 @@ def check_action(action: StepActionSpec, path: Path) -> Iterator[Fault]:
 def used_workspaces(task: TaskSpec) -> set[str]:
     """The workspaces that an inline task names without having to declare them."""
     named = {each.path[1] for *_, each in references.walk(task.dump()) if each.path[0] == "workspaces"}
-    return named | {used.name for each in (*task.steps, *task.sidecars) for used in each.workspaces}
+    return named | task.isolated()

@@ -91,8 +91,7 @@ class Mounted:
         return scope
 
     def mounts(self, container: Step | Sidecar) -> list[Json]:
-        isolated = {used.name for each in (*self.task.steps, *self.task.sidecars) for used in each.workspaces}
-        hidden = isolated - {used.name for used in container.workspaces}
+        hidden = self.task.isolated() - {used.name for used in container.workspaces}
         mounts = []
         for each in self.declared:
             if (binding := self.bindings.get(each.name)) and each.name not in hidden:

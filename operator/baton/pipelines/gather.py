@@ -1,0 +1,73 @@
+"""Finding the Task, and its StepActions, behind each task of a pipeline."""
+
+from __future__ import annotations
+
+import contextlib
+from dataclasses import dataclass
+
+from baton.api.base import Json
+from baton.api.common import by_name
+from baton.api.faults import Fault, Path
+from baton.api.pipeline import PipelineSpec, PipelineTask
+from baton.api.task import StepActionSpec, TaskSpec
+from baton.expressions import references
+from baton.expressions.references import ExpressionError, Scope
+from baton.tasks.library import Library, actions_of, parsed, sourced, trusted
+
+
+@dataclass(frozen=True)
+class Found:
+    spec: TaskSpec
+    key: str
+    """Of the Task, or "" if it is inline."""
+    action_keys: dict[str, str]
+    actions: dict[int, StepActionSpec]
+
+
+def gather(library: Library, spec: PipelineSpec, path: Path, scope: Scope) -> tuple[Json, list[Fault]]:
+    """For each task that needs any, the keys of its definitions in `library.used`: {name: {task, actions}}."""
+    keys: Json = {}
+    faults: list[Fault] = []
+    library.prefetch("Task", (task.task_ref for task in spec.all_tasks()), scope)
+    for field, tasks in (("tasks", spec.tasks), ("finally", spec.finally_)):
+        for index, task in enumerate(tasks):
+            where, key = (*path, field, index), ""
+            body: TaskSpec | None = task.task_spec
+            if task.task_ref and not body:
+                key, found = library.find("Task", task.task_ref, scope, (*where, "taskRef"), "CouldntGetTask")
+                body, more = parsed(TaskSpec, library.used[key]["spec"]) if key else (None, [])
+                faults += found + sourced(more, key)
+            if body and any(step.ref for step in body.steps):
+                place = ("spec",) if key else (*where, "taskSpec")
+                actions, found = library.actions(body, _known_early(task, body, scope), place)
+                keys[task.name] = {"task": key, "actions": actions}
+                faults += sourced(found, key)
+            elif body and key:
+                keys[task.name] = {"task": key}
+    return keys, faults
+
+
+def _known_early(task: PipelineTask, body: TaskSpec, scope: Scope) -> Scope:
+    """The task's params that need no result. A StepAction that the rest name is looked up by the TaskRun."""
+    outer = scope if task.task_spec else {}
+    given = {each.name: each.default for each in body.params if f"params.{each.name}" not in outer}
+    given |= by_name(task.params) | dict.fromkeys(each.name for each in task.matrix_params())
+    known = {key: value for key, value in outer.items() if key.removeprefix("params.") not in given}
+    for name, value in given.items():
+        if value is not None and all(references.locate(each, scope) for *_, each in references.walk(value)):
+            with contextlib.suppress(ExpressionError):  # reported by the checks
+                known[f"params.{name}"] = references.value(value, scope)
+    return known
+
+
+def found_tasks(spec: PipelineSpec, keys: Json, library: Json) -> dict[str, Found]:
+    """A task whose definition is not at hand is left out."""
+    found, bodies = {}, dict[str, TaskSpec]()
+    for task in spec.all_tasks():
+        entry = keys.get(task.name, {})
+        key, actions = entry.get("task", ""), entry.get("actions", {})
+        if key and key not in bodies:
+            bodies[key] = trusted(TaskSpec, library[key]["spec"])
+        if body := bodies.get(key) or task.task_spec:
+            found[task.name] = Found(body, key, actions, actions_of(actions, library))
+    return found

@@ -1,0 +1,59 @@
+"""Which task waits for which: `runAfter`, and the order that results imply."""
+
+from __future__ import annotations
+
+import graphlib
+from dataclasses import dataclass
+
+from baton.api.base import Json
+from baton.api.faults import Path
+from baton.api.pipeline import PipelineSpec, PipelineTask
+from baton.expressions import references
+from baton.expressions.references import Reference
+
+INPUT_FIELDS = ("params", "when", "matrix", "workspaces", "onError", "taskSpec")
+
+
+@dataclass(frozen=True)
+class Node:
+    task: PipelineTask
+    tree: Json
+    """The task in its v1 form."""
+    final: bool
+    path: Path
+    """From the pipeline's spec."""
+    reads: frozenset[str]
+    """The tasks whose results or matrix it refers to."""
+    uses: tuple[Reference, ...]
+    """Its references to results."""
+    after: frozenset[str]
+
+    @property
+    def name(self) -> str:
+        return self.task.name
+
+
+def _node(task: PipelineTask, field: str, index: int) -> Node:
+    tree = task.dump()
+    found = [each for *_, each in references.walk({key: tree.get(key) for key in INPUT_FIELDS})]
+    found = [each for each in found if each.path[0] == "tasks" and each.path[2:3] in (("results",), ("matrix",))]
+    reads = frozenset(each.path[1] for each in found)
+    uses = tuple(dict.fromkeys(each for each in found if each.path[2] == "results"))
+    return Node(task, tree, field == "finally", (field, index), reads, uses, reads | frozenset(task.run_after))
+
+
+class Graph:
+    """`nodes` is in the order written. `ordinary` has each task after its parents, and is empty if there is a `cycle`."""
+
+    def __init__(self, spec: PipelineSpec) -> None:
+        written = [_node(task, "tasks", index) for index, task in enumerate(spec.tasks)]
+        self.final = [_node(task, "finally", index) for index, task in enumerate(spec.finally_)]
+        self.nodes = {node.name: node for node in written + self.final}
+        self.ordinary: list[Node] = []
+        self.cycle: list[str] = []
+        known = {node.name: node for node in written}
+        parents = {name: sorted(each for each in node.after if each in known) for name, node in known.items()}
+        try:
+            self.ordinary = [known[name] for name in graphlib.TopologicalSorter(parents).static_order()]
+        except graphlib.CycleError as error:
+            self.cycle = error.args[1]

@@ -1,0 +1,69 @@
+"""The `baton.dev/` annotations of a Pipeline or PipelineRun."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Annotated, Literal
+
+from pydantic import StringConstraints
+
+from baton.api.base import Duration, Json, Model, field, parse
+from baton.api.faults import Fault, Path, nearest
+from baton.expressions import references, shapes
+from baton.expressions.shapes import Shapes
+from baton.tasks.library import NAME
+
+GROUP, RESUME, RERUN = "baton.dev/concurrency-group", "baton.dev/resume-from", "baton.dev/rerun-from"
+LIMIT, POLICY, GRACE = "baton.dev/concurrency-limit", "baton.dev/concurrency-policy", "baton.dev/finally-grace"
+PATH: Path = ("metadata", "annotations")
+NEEDS = {LIMIT: GROUP, POLICY: GROUP, RERUN: RESUME}
+
+Filled = Annotated[str, StringConstraints(min_length=1, max_length=1024)]
+
+
+class Options(Model):
+    group: Filled = field("Runs of one group take turns.", "", alias=GROUP)
+    limit: int = field("How many of them may run at once.", 1, alias=LIMIT, ge=1, le=10_000)
+    policy: Literal["queue", "cancel-older"] = field("What a new run does to older ones.", "queue", alias=POLICY)
+    grace: Duration = field("How long finally may run after Cancelled or the pipeline's timeout.", "0", alias=GRACE)
+    resume_from: Filled = field("The run whose successful tasks are reused.", "", alias=RESUME)
+    rerun_from: Filled = field("Tasks not to reuse, with commas between them.", "", alias=RERUN)
+
+    @property
+    def rerun(self) -> list[str]:
+        return [name.strip() for name in self.rerun_from.split(",")] if self.rerun_from else []
+
+
+def of(item: Json) -> Json:
+    annotations = item["metadata"].get("annotations") or {}
+    return {key: value for key, value in annotations.items() if key.lower().startswith("baton.dev/")}
+
+
+def check(given: Json, kind: str, known: Shapes, tasks: list[str]) -> Iterator[Fault]:
+    """`known` describes what a group's name may refer to."""
+    options, faults = parse(Options, given, PATH)
+    for fault in faults:
+        message = "annotations are case-sensitive" if fault.warning else fault.message
+        yield replace(fault, message=message.replace("unknown field", "unknown annotation"), warning=False)
+    if not options:
+        return
+    for path, text, reference in references.walk(options.group, (*PATH, GROUP)):
+        if references.locate(reference, known):
+            yield from shapes.misuse(path, text, reference, known)
+        else:
+            yield Fault(path, shapes.unknown(reference, known))
+    if kind == "Pipeline":
+        yield from (Fault((*PATH, key), "belongs on a PipelineRun") for key in (RESUME, RERUN) if key in given)
+        return
+    if options.resume_from and not NAME.fullmatch(options.resume_from):
+        yield Fault((*PATH, RESUME), f'"{options.resume_from[:100]}" is not the name of a PipelineRun')
+    for name in options.rerun:
+        if name not in tasks:
+            yield Fault((*PATH, RERUN), f'there is no task "{name}"{nearest(name, tasks)}')
+
+
+def check_together(merged: Json) -> Iterator[Fault]:
+    for key, needed in NEEDS.items():
+        if key in merged and needed not in merged:
+            yield Fault((*PATH, key), f"has no effect without {needed}")

@@ -1,0 +1,158 @@
+"""A PipelineRun's snapshot: everything that it runs, gathered and checked once, so that later edits cannot reach it."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from baton.api.base import Json, seconds
+from baton.api.common import by_name
+from baton.api.faults import Failure, Fault, Path, capped, errors
+from baton.api.objects import pack, unpack
+from baton.api.pipeline import PipelineRunSpec, PipelineSpec, PipelineTaskRunSpec
+from baton.api.plan import Observed
+from baton.expressions import params
+from baton.expressions.references import ExpressionError, Later
+from baton.expressions.shapes import Shape
+from baton.pipelines import checks, options
+from baton.pipelines.gather import Found, found_tasks, gather
+from baton.pipelines.graph import Graph
+from baton.pipelines.options import Options
+from baton.tasks.library import Library, check_ref, parsed, sourced, trusted
+from baton.tasks.program import frozen_spec
+from baton.tasks.usage import CONTEXT
+
+
+@dataclass(frozen=True)
+class Program:
+    run: PipelineRunSpec
+    spec: PipelineSpec
+    key: str
+    """Of the Pipeline, or "" if it is inline."""
+    graph: Graph
+    tasks: dict[str, Found]
+    library: Json
+    annotations: Json
+    """The run's own `baton.dev/` ones."""
+    default_timeout: str
+
+    @property
+    def definition(self) -> Json:
+        return dict(self.library.get(self.key, {}))
+
+    @functools.cached_property
+    def options(self) -> Options:
+        return trusted(Options, self.definition.get("options", {}) | self.annotations)
+
+    @functools.cached_property
+    def shown(self) -> Json:
+        return self.spec.dump()
+
+    @functools.cached_property
+    def overrides(self) -> dict[str, PipelineTaskRunSpec]:
+        return {each.pipeline_task_name: each for each in self.run.task_run_specs}
+
+    @functools.cached_property
+    def guarded(self) -> int:
+        return sum(1 for task in self.spec.all_tasks() if task.when)
+
+    @functools.cached_property
+    def grace(self) -> float:
+        return seconds(self.options.grace)
+
+    @functools.cached_property
+    def timeouts(self) -> dict[str, float]:
+        """In seconds, 0 for none. Of tasks and finally, one that is not set gets what the other leaves."""
+        given = {"pipeline": self.default_timeout} | (self.run.timeouts.dump() if self.run.timeouts else {})
+        found = {key: seconds(text) for key, text in given.items()}
+        for part, other in (("tasks", "finally"), ("finally", "tasks")):
+            if part not in given:
+                found[part] = max(found["pipeline"] - found[other], 0) if other in given and found[other] else 0
+        return found
+
+    def scope(self, run: Json) -> dict[str, Any]:
+        return _scope(run, self.run, self.spec, self.definition.get("name", ""))
+
+
+def _scope(item: Json, run: PipelineRunSpec, spec: PipelineSpec | None, name: str) -> dict[str, Any]:
+    metadata = item["metadata"]
+    context: dict[str, Any] = {f"context.pipelineRun.{key}": metadata[key] for key in ("name", "namespace", "uid")}
+    context["context.pipeline.name"] = name or metadata["name"]
+    later = {f"context.{key}": Later(f"context.{key}") for key in CONTEXT}
+    return context | params.bind(spec.params if spec else [], by_name(run.params), context | later)
+
+
+def resolve(observed: Observed) -> tuple[str, list[Fault]]:
+    """The snapshot, which is of use only if there are no errors."""
+    item = observed.run
+    raw = frozen_spec(item)
+    faults = parsed(PipelineRunSpec, item.get("spec") or {})[1]
+    if not (run := parsed(PipelineRunSpec, raw)[0]):
+        return "", faults
+    if bool(run.pipeline_ref) == bool(run.pipeline_spec):
+        return "", [*faults, Fault(("spec",), "needs either pipelineRef or pipelineSpec")]
+    library, spec, key = Library(observed), run.pipeline_spec, ""
+    scope = _scope(item, run, None, "")
+    if run.pipeline_ref:
+        where = ("spec", "pipelineRef")
+        faults += check_ref("Pipeline", run.pipeline_ref, where)
+        key, found = library.find("Pipeline", run.pipeline_ref, scope, where, "CouldntGetPipeline")
+        spec, more = parsed(PipelineSpec, library.used[key]["spec"]) if key else (None, [])
+        faults += found + sourced(more, key)
+    if not spec:
+        return "", faults if errors(faults) else [Fault(("spec", "pipelineRef"), "refers to a param that has no value")]
+    if too_large := checks.check_size(spec, _path(key)):
+        return "", sourced(too_large, key)
+    unbound = []
+    try:
+        scope = _scope(item, run, spec, library.used[key]["name"] if key else "")
+    except (Failure, ExpressionError) as error:
+        unbound = [Fault(("spec", "params"), str(error), getattr(error, "reason", ""))]
+    tasks, found = gather(library, spec, _path(key), scope)
+    parts = {"spec": raw, "pipeline": key, "tasks": tasks, "library": library.used, "options": options.of(item)}
+    snapshot = pack(parts | {"timeout": observed.settings.timeout})
+    faults += [*sourced(found, key), *_faults(snapshot)]
+    # The checks say more exactly what is wrong, when they see it.
+    return snapshot, faults if errors(faults) else faults + (unbound or list(_unnamed(load(snapshot))))
+
+
+def _path(key: str) -> Path:
+    return ("spec",) if key else ("spec", "pipelineSpec")
+
+
+def _unnamed(program: Program) -> Iterator[Fault]:
+    for name, node in program.graph.nodes.items():
+        if name not in program.tasks:
+            where = (*_path(program.key), *node.path, "taskRef")
+            yield from sourced([Fault(where, "does not give the name of a Task", "CouldntGetTask")], program.key)
+
+
+@functools.lru_cache(256)
+def load(snapshot: str) -> Program:
+    data = unpack(snapshot)
+    run, key, library = trusted(PipelineRunSpec, data["spec"]), data["pipeline"], data["library"]
+    spec = run.pipeline_spec or trusted(PipelineSpec, library[key]["spec"])
+    tasks = found_tasks(spec, data["tasks"], library)
+    return Program(run, spec, key, Graph(spec), tasks, library, data["options"], data["timeout"])
+
+
+@functools.lru_cache(128)
+def _faults(snapshot: str) -> list[Fault]:
+    return capped(_check(load(snapshot)))
+
+
+def _check(program: Program) -> Iterator[Fault]:
+    run, spec, key = program.run, program.spec, program.key
+    declared = {each.name for each in spec.params}
+    given = {f"params.{p.name}": Shape.of(p.value) for p in run.params if not key or p.name in declared}
+    bound = [] if key else [each.name for each in run.workspaces]
+    pipeline = checks.Pipeline(spec, program.graph, program.tasks, given, bound)
+    inherited, names = program.definition.get("options", {}), list(program.graph.nodes)
+    yield from options.check(program.annotations, "PipelineRun", pipeline.visible.start, names)
+    yield from sourced(options.check(inherited, "Pipeline", pipeline.visible.start, names), key)
+    yield from options.check_together(inherited | program.annotations)
+    yield from pipeline.check_call(run, program.default_timeout)
+    for fault in pipeline.check(_path(key), program.library):
+        yield from sourced([fault], key)

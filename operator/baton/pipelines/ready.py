@@ -1,0 +1,83 @@
+"""Every fault of an object of any kind, and the `Ready` condition of a Pipeline or Task."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from baton.api.faults import Fault, capped, errors, summary
+from baton.api.objects import deleting, status_of, with_condition
+from baton.api.pipeline import PipelineSpec
+from baton.api.plan import Observed, Plan, Refusal, Unanswered
+from baton.api.task import StepActionSpec, TaskSpec
+from baton.pipelines import checks, options
+from baton.pipelines import program as pipeline_runs
+from baton.pipelines.gather import found_tasks, gather
+from baton.pipelines.graph import Graph
+from baton.tasks import program as task_runs
+from baton.tasks.checks import check_action, check_task
+from baton.tasks.library import Library, actions_of, parsed, sourced
+
+SPEC = ("spec",)
+
+
+def check(observed: Observed) -> list[Fault]:
+    """Errors first, then warnings. Raises `Unanswered` for the definitions that it must read."""
+    match observed.run["kind"]:
+        case "PipelineRun":
+            return capped(pipeline_runs.resolve(observed)[1])
+        case "TaskRun":
+            return capped(task_runs.resolve(observed)[1])
+        case "Pipeline":
+            return capped(_pipeline(observed))
+        case "Task":
+            return capped(_task(observed))
+    action, faults = parsed(StepActionSpec, observed.run.get("spec") or {})
+    return capped([*faults, *(check_action(action) if action else ())])
+
+
+def _pipeline(observed: Observed) -> Iterator[Fault]:
+    spec, faults = parsed(PipelineSpec, observed.run.get("spec") or {})
+    too_large = checks.check_size(spec, SPEC) if spec else []
+    yield from faults + too_large
+    if not spec or too_large:
+        return
+    library = Library(observed)
+    keys, faults = gather(library, spec, SPEC, {})
+    pipeline = checks.Pipeline(spec, Graph(spec), found_tasks(spec, keys, library.used), {})
+    yield from faults
+    yield from options.check(options.of(observed.run), "Pipeline", pipeline.visible.start, [])
+    yield from pipeline.check(SPEC, library.used)
+
+
+def _task(observed: Observed) -> Iterator[Fault]:
+    task, faults = parsed(TaskSpec, observed.run.get("spec") or {})
+    yield from faults
+    yield from task_runs.refuse_annotations(observed.run["metadata"].get("annotations"), "Task")
+    if not task:
+        return
+    library = Library(observed)
+    keys, faults = library.actions(task, {}, SPEC)
+    actions = actions_of(keys, library.used)
+    yield from faults
+    yield from check_task(task, SPEC, actions, {})
+    for index, key in keys.items():
+        yield from sourced(check_action(actions[int(index)]), key)
+
+
+def plan(observed: Observed, now: float) -> Plan:
+    item = observed.run
+    if deleting(item):
+        return Plan()
+    try:
+        faults = check(observed)
+    except Unanswered as unanswered:
+        return Plan(actions=unanswered.actions)
+    except Refusal:  # a passing one, after which the object is looked at again
+        return Plan()
+    if found := errors(faults):
+        verdict = "False", "Invalid", summary(found)
+    else:
+        verdict = "True", "Valid", f"Warnings: {summary(faults)}" if faults else ""
+    generation = {"observedGeneration": item["metadata"].get("generation", 1)}
+    status = with_condition(status_of(item), *verdict, now, "Ready")
+    return Plan(status | generation | {"conditions": [status["conditions"][0] | generation]})

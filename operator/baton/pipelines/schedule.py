@@ -1,0 +1,138 @@
+"""Whether a task runs or is skipped, and why. The order of the questions is Tekton's."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from baton.api import limits
+from baton.api.base import Json
+from baton.api.faults import Failure
+from baton.expressions import guards, references
+from baton.expressions.references import ExpressionError, Reference, Scope
+from baton.pipelines import matrix, stops
+from baton.pipelines.graph import Node
+from baton.pipelines.ledger import FAILED, STOPPED
+from baton.pipelines.matrix import Combination
+from baton.pipelines.values import Values
+
+WHEN, PARENTS, MISSING = "When Expressions evaluated to false", "Parent Tasks were skipped", "Results were missing"
+STOPPING, EMPTY = "PipelineRun was stopping", "Matrix Parameters have an empty array"
+GRACEFULLY_CANCELLED, GRACEFULLY_STOPPED = "PipelineRun was gracefully cancelled", "PipelineRun was gracefully stopped"
+TIMED_OUT = "PipelineRun timeout has been reached"
+TASKS_TIMED_OUT = "PipelineRun Tasks timeout has been reached"
+FINALLY_TIMED_OUT = "PipelineRun Finally timeout has been reached"
+
+
+@dataclass(frozen=True)
+class Skip:
+    reason: str
+    why: str
+    scope: Scope | None = None
+    """What its guards are shown with, if it got as far as them."""
+    held: tuple[bool | None, ...] = ()
+
+
+@dataclass(frozen=True)
+class Start:
+    scope: dict[str, Any]
+    combinations: list[Combination]
+
+
+def blanket(values: Values) -> Skip | None:
+    """Why no more ordinary tasks start, if none do."""
+    state, ledger = values.state, values.ledger
+    if "halt" in state:
+        timeout = state["halt"][0] == stops.TIMEOUT
+        why = "timeouts.pipeline passed" if timeout else "the run was cancelled"
+        return Skip(TIMED_OUT if timeout else GRACEFULLY_CANCELLED, why)
+    if "error" in state:
+        return Skip(STOPPING, "the run had failed")
+    for name, entry in ledger.tasks.items():
+        if (end := entry.get("end")) == FAILED or (end == STOPPED and not entry.get("continues")):
+            return Skip(STOPPING, f'task "{name}" {"failed" if end == FAILED else "was cancelled"}')
+    if stop := state.get("stop"):
+        return Skip(GRACEFULLY_CANCELLED if stop == stops.CANCEL else GRACEFULLY_STOPPED, f"spec.status was {stop}")
+    return Skip(TASKS_TIMED_OUT, "timeouts.tasks passed") if "tasks" in state.get("late", ()) else None
+
+
+def decide(values: Values, node: Node) -> Skip | Start:
+    """For a task whose parents are all done. Raises if it can neither run nor rightly be skipped."""
+    own = values.own(node)
+    scope = own | values.outputs(node.reads)
+    missing = [each for each in node.uses if not references.locate(each, scope)]
+    if missing and node.final:
+        return Skip(MISSING, _lack(values, missing[0]))
+    # As in Tekton, results are filled in only if all are there. Otherwise a guard compares the reference's own text.
+    visible = own if missing else scope
+    held = tuple(_held(node, visible, bool(missing)))
+    if False in held:
+        why = f"guard {held.index(False) + 1} of {len(held)} is false"
+        return Skip(WHEN, f"{why}: {_lack(values, missing[0])}" if missing else why, visible, held)
+    if parent := next(_skipped_parents(values, node, missing), None):
+        return Skip(PARENTS, f'task "{parent}" was skipped: {values.ledger.skipped[parent]}', visible, held)
+    if missing:
+        skipped = [each for each in missing if each.path[1] in values.ledger.skipped]
+        if skipped or continues(node, own):
+            return Skip(MISSING, _lack(values, (skipped or missing)[0]), visible, held)
+        raise Failure("PipelineValidationFailed", _lack(values, missing[0]))
+    if node.final and "finally" in values.state.get("late", ()):
+        return Skip(FINALLY_TIMED_OUT, "the time for finally had passed", scope, held)
+    combinations = (
+        matrix.fan_out(node.task.matrix, scope) if node.task.matrix and node.task.fans_out else [Combination({})]
+    )
+    if not combinations:
+        return Skip(EMPTY, "a param of its matrix is an empty array", scope, held)
+    return Start(scope, combinations)
+
+
+def continues(node: Node, scope: Scope) -> bool:
+    return references.text(node.task.on_error, scope) == "continue"
+
+
+def _held(node: Node, scope: Scope, incomplete: bool) -> Iterator[bool | None]:
+    """A guard that cannot be evaluated fails the run, unless another is false or it lacks a result."""
+    problem, decided = None, incomplete
+    for index, guard in enumerate(node.task.when):
+        try:
+            holds = guards.holds(guard, scope)
+            decided |= not holds
+            yield holds
+        except ExpressionError as error:
+            reason = "CELEvaluationFailed" if guard.cel else "PipelineValidationFailed"
+            problem = problem or Failure(reason, f"when[{index}]: {error}")
+            yield None
+    if problem and not decided:
+        raise problem
+
+
+def _skipped_parents(values: Values, node: Node, missing: list[Reference]) -> Iterator[str]:
+    """A guard skips only its own task. And a task that it only reads is no loss if defaults stand in."""
+    if node.final:
+        return
+    needed = {*node.task.run_after, *(each.path[1] for each in missing)}
+    yield from (name for name in sorted(needed) if values.ledger.skipped.get(name, WHEN) != WHEN)
+
+
+def _lack(values: Values, reference: Reference) -> str:
+    name = reference.path[1]
+    fate = "was skipped" if name in values.ledger.skipped else "ended without writing it"
+    return f'{reference.text} has no value, since task "{name}" {fate}'
+
+
+def shown(values: Values, node: Node, scope: Scope | None, copies: int = 1) -> list[Json]:
+    """A task's guards for the status, with as many of their values as are known."""
+    if not node.task.when:
+        return []
+    room = limits.GUARDS // values.program.guarded // copies
+    try:
+        filled = guards.shown(node.task.when, values.own(node) if scope is None else scope, min(room, 8 * limits.KIB))
+    except ExpressionError:
+        filled = guards.shown(node.task.when, {}, room)
+    return list(as_written(filled))
+
+
+def as_written(value: Any) -> Any:
+    """Show what is left for a TaskRun to fill in as the reference that it was."""
+    return references.settle(value, lambda key, _: f"$({key})")

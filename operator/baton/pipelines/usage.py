@@ -1,0 +1,121 @@
+"""Checking each reference in a pipeline against what it could name there."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Collection, Iterator, Mapping
+from typing import Any
+
+from baton.api.common import ParamSpec, When
+from baton.api.faults import Fault, Path, nearest
+from baton.api.pipeline import PipelineSpec
+from baton.expressions import guards, references, shapes
+from baton.expressions.references import Reference
+from baton.expressions.shapes import STRING, Shape, Shapes
+from baton.pipelines.gather import Found
+from baton.pipelines.graph import Graph, Node
+from baton.tasks.usage import over
+
+CONTEXT = ("pipeline.name", "pipelineRun.name", "pipelineRun.namespace", "pipelineRun.uid")
+STATUSES = ("Succeeded", "Failed", "None")
+TASK_ROOTS = ("workspaces", "results", "steps", "credentials", "context")
+"""In a param's value these may name something of the task's own, which its TaskRun fills in."""
+COMPARISON = re.compile(r"""['"](\$\([^()]*\))['"]\s*[=!]=\s*['"]([^'"$\\]*)['"]""")
+
+
+class Visible:
+    """What references can name: at the `start`, in `ordinary` and `final` tasks, and in the pipeline's `results`."""
+
+    def __init__(
+        self, spec: PipelineSpec, graph: Graph, tasks: Mapping[str, Found], given: Shapes, workspaces: Collection[str]
+    ) -> None:
+        self.graph, self.params = graph, {f"params.{each.name}": each for each in spec.params}
+        self.unread = {name for name in graph.nodes if name not in tasks}
+        self.start = {f"context.{name}": STRING for name in CONTEXT} | dict(given)
+        for key, shape in shapes.declared("params", spec.params).items():
+            self.start[key] = shape._replace(length=given[key].length if key in given else None)
+        own = {f"workspaces.{name}.bound": STRING for name in workspaces} | {"context.pipelineTask.retries": STRING}
+        produced: dict[str, Shape] = {}
+        last: dict[str, Shape] = {}
+        statuses = {"tasks.status": STRING}
+        for name, node in graph.nodes.items():
+            prefix, into = (f"finally.{name}", last) if node.final else (f"tasks.{name}", produced)
+            into |= _outputs(prefix, node, tasks.get(name))
+            if not node.final:
+                statuses |= {f"{prefix}.status": STRING, f"{prefix}.reason": STRING}
+        self.ordinary = over(self.start, own, produced)
+        self.final = over(self.start, own, produced, statuses)
+        self.results = over(self.start, produced, last)
+
+    def to(self, node: Node) -> Shapes:
+        return self.final if node.final else self.ordinary
+
+    def check(self, tree: Any, path: Path, known: Shapes, lenient: Collection[str] = ()) -> Iterator[Fault]:
+        """An unknown reference with a `lenient` root is left for the TaskRun."""
+        for field, text, reference in references.walk(tree, path):
+            if message := shapes.unsupported(reference):
+                yield Fault(field, message)
+            elif references.locate(reference, known):
+                yield from shapes.misuse(field, text, reference, known)
+            elif reference.path[0] in ("tasks", "finally"):
+                yield from self._unknown_output(field, reference, known)
+            elif reference.path[0] not in lenient or reference.path[1].startswith("pipeline"):
+                slip = reference.path[0] not in ("params", "workspaces", "context") or "default" in field
+                yield Fault(field, shapes.unknown(reference, known), warning=slip)
+
+    def _unknown_output(self, field: Path, reference: Reference, known: Shapes) -> Iterator[Fault]:
+        root, name, *rest = reference.path
+        node, text = self.graph.nodes.get(name), reference.text
+        if known is not self.final and (rest or [name]) in (["status"], ["reason"]):
+            yield Fault(field, f"{text}: only a finally task can use the status of tasks")
+        elif not node:
+            yield Fault(field, f'{text}: there is no task "{name}"{nearest(name, self.graph.nodes)}')
+        elif node.final and known is not self.results:
+            yield Fault(field, f'{text}: "{name}" is a finally task, which no task can refer to')
+        elif node.final != (root == "finally"):
+            yield Fault(field, f'{text}: "{name}" is listed under {node.path[0]}; use $({node.path[0]}.{name}...)')
+        elif name in self.unread and rest[:1] in (["results"], ["matrix"]):
+            return
+        elif rest[:1] == ["results"] and not any(key.startswith(f"{root}.{name}.results.") for key in known):
+            yield Fault(field, f'{text}: task "{name}" declares no results', "InvalidTaskResultReference")
+        else:
+            yield Fault(field, shapes.unknown(reference, known), "InvalidTaskResultReference")
+
+    def futile(self, guard: When, path: Path) -> Iterator[Fault]:
+        """Warn of a comparison whose answer is the same in every run."""
+        if not any(references.walk(guard.dump())):
+            if not guard.cel and guard.operator in guards.OPERATORS and guard.values and not guards.holds(guard, {}):
+                yield Fault(path, "compares constants, and can never hold", warning=True)
+            return
+        pairs = [(("values", n), guard.input, value) for n, value in enumerate(guard.values)]
+        pairs += [(("input",), value, guard.input) for value in guard.values]
+        pairs += [(("cel",), *match) for match in COMPARISON.findall(guard.cel)]
+        for field, variable, value in pairs:
+            possible = _possible(references.alone(variable), self.params)
+            if possible and value not in possible and not references.find(value):
+                hint = (
+                    '; a skipped task\'s status is "None"' if value.lower() == "skipped" else nearest(value, possible)
+                )
+                yield Fault((*path, *field), f'{variable} is never "{value[:100]}"{hint}', warning=True)
+
+
+def _outputs(prefix: str, node: Node, found: Found | None) -> dict[str, Shape]:
+    results = found.spec.results if found else []
+    if not node.task.fans_out:
+        return shapes.declared(f"{prefix}.results", results)
+    outputs = {f"{prefix}.matrix.length": STRING}
+    for each in results:
+        if each.kind == "string":  # no other type can fan in
+            outputs |= {f"{prefix}.results.{each.name}": Shape("array"), f"{prefix}.matrix.{each.name}.length": STRING}
+    return outputs
+
+
+def _possible(reference: Reference | None, params: Mapping[str, ParamSpec]) -> Collection[str]:
+    match reference.path if reference else ():
+        case ("tasks", "status"):
+            return ("Succeeded", "Failed", "Completed")
+        case ("tasks", _, "status"):
+            return STATUSES
+        case ("workspaces", _, "bound"):
+            return ("true", "false")
+    return params[reference.key].enum if reference and reference.key in params else ()
