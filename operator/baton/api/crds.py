@@ -16,7 +16,7 @@ KEPT = {"type", "description", "enum", "required", "x-kubernetes-map-type", *OPE
 
 def structural(node: Json, definitions: Json) -> Json:
     """A JSON Schema as Kubernetes wants it: no references, no unions, and a type wherever it is not open."""
-    inner = next((option for option in node.get("anyOf", []) if option.get("type") != "null"), {})
+    inner: Json = next((option for option in node.get("anyOf", []) if option.get("type") != "null"), {})
     node = inner | node
     if "$ref" in node:
         node = definitions[node["$ref"].rpartition("/")[2]] | node

@@ -119,7 +119,7 @@ class Children:
     def _metadata(self) -> Json:
         own, definition, node = self.run["metadata"], self.program.definition, self.node
         inline = node.task.task_spec.metadata if node.task.task_spec else None
-        extra: list[Metadata] = list(filter(None, [inline, self.overrides and self.overrides.metadata]))
+        extra: list[Metadata] = list(filter(None, [inline, self.overrides.metadata if self.overrides else None]))
         task = self.program.library.get(self.found.key, {})
         labels, annotations = (
             inherited(*(each.get(key) for each in (task, definition, own)), *(getattr(each, key) for each in extra))

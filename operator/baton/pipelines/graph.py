@@ -43,7 +43,7 @@ def _node(task: PipelineTask, field: str, index: int) -> Node:
 
 
 class Graph:
-    """`nodes` is in the order written. `ordinary` has each task after its parents, and is empty if there is a `cycle`."""
+    """`nodes` is in the order written. `ordinary` has each task after its parents, or is empty for a `cycle`."""
 
     def __init__(self, spec: PipelineSpec) -> None:
         written = [_node(task, "tasks", index) for index, task in enumerate(spec.tasks)]

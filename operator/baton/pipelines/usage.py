@@ -87,7 +87,7 @@ class Visible:
             if not guard.cel and guard.operator in guards.OPERATORS and guard.values and not guards.holds(guard, {}):
                 yield Fault(path, "compares constants, and can never hold", warning=True)
             return
-        pairs = [(("values", n), guard.input, value) for n, value in enumerate(guard.values)]
+        pairs: list[tuple[Path, str, str]] = [(("values", n), guard.input, value) for n, value in enumerate(guard.values)]
         pairs += [(("input",), value, guard.input) for value in guard.values]
         pairs += [(("cel",), *match) for match in COMPARISON.findall(guard.cel)]
         for field, variable, value in pairs:
