@@ -1,14 +1,32 @@
-"""The `baton` command."""
+"""The `baton` command. A command's module is imported only when it is wanted, so that each starts quickly."""
+
+import importlib
+import io
+import os
+import sys
 
 import click
 
-from baton.cli.operator import operator
+COMMANDS = ("lint", "plan", "run", "explain", "graph", "resume", "schema", "completion", "operator")
 
 
-@click.group()
+class Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            return None
+        command: click.Command = getattr(importlib.import_module(f"baton.cli.{cmd_name}"), cmd_name)
+        return command
+
+
+@click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 120})
 @click.version_option(package_name="baton")
-def main() -> None:
-    """Run Tekton pipelines."""
-
-
-main.add_command(operator)
+@click.pass_context
+def main(context: click.Context) -> None:
+    """Check, preview, run and explain Tekton pipelines."""
+    if os.environ.get("NO_COLOR"):
+        context.color = False
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")

@@ -1,0 +1,182 @@
+"""The documents of the files, folders and standard input that a command is given."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+
+import click
+
+from baton.api.base import Json
+from baton.api.faults import Fault
+from baton.api.kinds import GROUP, KINDS
+from baton.cli import yamlfile
+from baton.cli.output import Problem, printable
+from baton.cli.yamlfile import Node, Unreadable
+from baton.expressions.references import REFERENCE
+
+FILE_BYTES = 16 << 20
+SUFFIXES = (".yaml", ".yml", ".json")
+PASSED_OVER = (".git", ".venv", "node_modules")
+CORE = ("ConfigMap", "Secret", "ServiceAccount", "PersistentVolumeClaim")
+"""Kubernetes' own kinds that a run may read."""
+RUNS = ("PipelineRun", "TaskRun")
+
+files_argument = click.argument(
+    "paths", metavar="FILE...", nargs=-1, required=True, type=click.Path(exists=True, allow_dash=True)
+)
+
+
+@dataclass(frozen=True, order=True)
+class Finding:
+    file: str
+    line: int
+    column: int
+    message: str
+    warning: bool = False
+    field: str = ""
+
+    def __str__(self) -> str:
+        place = click.style(f"{printable(self.file)}:{self.line}:{self.column}:", bold=True)
+        level = click.style(" warning:", fg="yellow") if self.warning else ""
+        return f"{place}{level} {printable(self.message)}"
+
+
+@dataclass(eq=False)
+class Document:
+    file: str
+    lines: list[str]
+    root: Node
+    item: Json
+    """As it would be sent: with a namespace, and with what the command line sets."""
+
+    @property
+    def kind(self) -> str:
+        return str(self.item.get("kind"))
+
+    @property
+    def metadata(self) -> Json:
+        metadata = self.item.get("metadata")
+        return metadata if isinstance(metadata, dict) else {}
+
+    @property
+    def name(self) -> str:
+        return str(self.metadata.get("name") or self.metadata.get("generateName") or "")
+
+    @property
+    def namespace(self) -> str:
+        return str(self.metadata.get("namespace") or "")
+
+    def __str__(self) -> str:
+        return f'{self.kind} "{self.name}" ({self.file}:{self.root.line})'
+
+    def finding(self, fault: Fault) -> Finding:
+        """At the value, or at its key if that is what is wrong or the value is not a scalar."""
+        node, exact = self.root.find(fault.path)
+        at_key = not exact or isinstance(node.value, dict | list) or re.match("unknown (field|annot)", fault.message)
+        place = node.key if at_key and node.key else node
+        line, column = place.line, place.column
+        if not at_key and (reference := REFERENCE.search(fault.message)):  # within a long script, say
+            rows = range(node.line, min(node.last_line, len(self.lines)) + 1)
+            spots = ((row, self.lines[row - 1].find(reference[0], (row == line) * (column - 1)) + 1) for row in rows)
+            line, column = next((spot for spot in spots if spot[1]), (line, column))
+        # The place says where; the message names only the field itself.
+        last = max((index for index, part in enumerate(fault.path) if isinstance(part, str)), default=0)
+        message = str(Fault(fault.path[last:], fault.message))
+        return Finding(self.file, line, column, message, fault.warning, fault.field)
+
+
+@dataclass
+class Files:
+    documents: list[Document] = field(default_factory=list)
+    unreadable: list[Finding] = field(default_factory=list)
+
+    def of(self, *kinds: str) -> list[Document]:
+        return [each for each in self.documents if each.kind in kinds]
+
+    def whole(self) -> Files:
+        """For a command that cannot do without any of them."""
+        stop_at(self.unreadable)
+        return self
+
+
+def stop_at(findings: Sequence[Finding]) -> None:
+    for finding in findings:
+        click.echo(str(finding), err=True)
+    if any(not finding.warning for finding in findings):
+        raise click.exceptions.Exit(1)
+
+
+def read(paths: Sequence[str], namespace: str | None) -> Files:
+    """A document with no namespace takes `namespace`, or else the only one that the others name."""
+    files, seen = Files(), set()
+    for path, named in (each for given in paths for each in _expanded(given)):
+        if (real := os.path.realpath(path)) not in seen:
+            seen.add(real)
+            _read_file(files, path, named)
+    spaces = {each.namespace for each in files.documents} - {""}
+    namespace = namespace or (spaces.pop() if len(spaces) == 1 else "default")
+    for each in files.documents:
+        if each.metadata and not each.namespace:
+            each.item = each.item | {"metadata": each.metadata | {"namespace": namespace}}
+    return files
+
+
+def _expanded(path: str) -> Iterator[tuple[str, bool]]:
+    if path == "-" or not os.path.isdir(path):
+        yield path, True
+        return
+    for folder, inner, names in os.walk(path):
+        inner[:] = sorted(set(inner).difference(PASSED_OVER))
+        found = (os.path.normpath(os.path.join(folder, name)) for name in sorted(names) if name.endswith(SUFFIXES))
+        yield from ((each, False) for each in found if os.path.isfile(each))
+
+
+def _read_file(files: Files, path: str, named: bool) -> None:
+    """In a folder, a file that cannot be read is a fault only if it mentions Tekton."""
+    shown = "<stdin>" if path == "-" else click.format_filename(path)
+    try:
+        with click.open_file(path, "rb") as file:
+            data = file.read(FILE_BYTES + 1)
+    except OSError as error:
+        raise Problem(f"cannot read {shown}: {error.strerror}") from None
+    try:
+        text = _decoded(data)
+        lines = text.split("\n")
+        for root in yamlfile.read(text):
+            files.documents += (Document(shown, lines, each, each.value) for each in _wanted(root))
+    except Unreadable as error:
+        if named or GROUP.encode() in data.replace(b"\0", b""):
+            files.unreadable.append(Finding(shown, error.line, error.column, error.message))
+
+
+def _decoded(data: bytes) -> str:
+    if len(data) > FILE_BYTES:
+        raise Unreadable(1, 1, f"the file is larger than the limit of {FILE_BYTES >> 20} MiB")
+    try:
+        return data.decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        raise Unreadable(
+            data.count(b"\n", 0, error.start) + 1, 1, "this is not UTF-8; save the file as UTF-8"
+        ) from None
+
+
+def _wanted(node: Node) -> Iterator[Node]:
+    """Tekton's documents, also those whose kind or apiVersion is misspelt, and the others that a run may read."""
+    if not isinstance(item := node.value, dict):
+        return
+    kind, version = str(item.get("kind", "")), str(item.get("apiVersion") or "")
+    group = version.partition("/")[0]
+    if kind.endswith("List") and isinstance(items := item.get("items"), list):
+        places = node.children["items"].children if "items" in node.children else {}
+        for index, each in enumerate(items):
+            place = places.get(index, node)
+            yield from _wanted(Node(each, place.line, place.column, place.last_line, children=place.children))
+    elif (
+        group == GROUP
+        or (kind in KINDS and ("." not in group or group.lower().startswith("tekton")))
+        or (kind in CORE and version == "v1")
+    ):
+        yield node

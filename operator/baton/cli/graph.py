@@ -1,0 +1,55 @@
+"""`baton graph`."""
+
+from __future__ import annotations
+
+import click
+
+from baton.api.objects import condition
+from baton.cli import cluster, inputs, saved, story
+from baton.cli.checking import Checker
+from baton.cli.diagram import Diagram, dot, mermaid
+from baton.cli.documents import Document, Files, stop_at
+from baton.cli.output import Problem
+from baton.cli.story import Story
+from baton.cli.svg import svg
+
+FORMATS = {"mermaid": mermaid, "dot": dot, "svg": svg}
+
+
+@click.command()
+@click.argument("arguments", metavar="RUN | FILE...", nargs=-1, required=True, type=click.Path(allow_dash=True))
+@inputs.params_option
+@inputs.name_option
+@cluster.options
+@click.option("-o", "--output", type=click.Choice(list(FORMATS)), default="mermaid", help="The format.")
+def graph(arguments: list[str], params: dict[str, str], name: str | None, output: str, **where: str | None) -> None:
+    """Draw a pipeline, or a run with its outcomes.
+
+    RUN is a PipelineRun in the cluster. Files hold a Pipeline, a PipelineRun or a saved run.
+    """
+    if not (files := saved.files_among(arguments, where["namespace"])):
+        diagram = _of_run(saved.from_cluster(cluster.Cluster(**where), arguments[0]))
+    elif (chosen := inputs.only(inputs.choose(files, name, ["PipelineRun"], ["Pipeline"]))).item.get("status"):
+        is_run = chosen.kind == "PipelineRun"
+        diagram = _of_run(saved.from_files(chosen, files)) if is_run else _of_pipeline(chosen, files, params)
+    else:
+        diagram = _of_pipeline(chosen, files, params)
+    click.echo("\n".join(FORMATS[output](diagram)).encode())
+
+
+def _of_run(told: Story) -> Diagram:
+    if not told.graph:
+        cause = condition(told.run).get("message") if told.run["kind"] == "PipelineRun" else "it is a TaskRun"
+        raise Problem(f"the run has no pipeline to draw: {cause or 'it has not started'}")
+    return Diagram(told.graph, told.rows)
+
+
+def _of_pipeline(chosen: Document, files: Files, params: dict[str, str]) -> Diagram:
+    """Only the pipeline's own shape must be right: its Tasks and params need not be there."""
+    checker = Checker(files)
+    if chosen.kind == "PipelineRun":
+        inputs.give([chosen], checker, params, {})
+    spec = chosen.item.get("spec") if chosen.kind == "Pipeline" else inputs.definition_of(chosen, checker)
+    if not spec:
+        stop_at(checker.check(chosen)[0])
+    return Diagram(story.graph_of(spec or {}), [])

@@ -1,0 +1,179 @@
+"""Choosing what to run from the files, and giving it what the command line sets."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any
+
+import click
+import orjson
+
+from baton.api.base import Json, Value
+from baton.api.faults import Fault, nearest
+from baton.api.objects import V1
+from baton.cli.checking import Checker, manifest
+from baton.cli.documents import CORE, RUNS, Document, Files, Finding, stop_at
+from baton.cli.output import Problem
+from baton.expressions import references
+from baton.pipelines.options import PATH, RESUME
+
+CLAIM = {"spec": {"accessModes": ["ReadWriteOnce"], "resources": {"requests": {"storage": "1Gi"}}}}
+
+
+def pairs(context: click.Context, option: click.Parameter, given: Sequence[str]) -> dict[str, str]:
+    for each in given:
+        if "=" not in each[1:]:
+            raise click.BadParameter(f'"{each}" is not {option.metavar}')
+        if each != each.encode(errors="replace").decode():
+            raise click.BadParameter("it is not UTF-8")
+    return dict(each.split("=", 1) for each in given)
+
+
+def pairs_option(*names: str, metavar: str, help: str) -> Callable[[Any], Any]:
+    return click.option(*names, metavar=metavar, help=help, multiple=True, callback=pairs)
+
+
+params_option = pairs_option(
+    "-p", "--param", "params", metavar="NAME=VALUE", help="Set a param of the run. An array or object is JSON."
+)
+namespace_option = click.option("-n", "--namespace", help="The namespace of documents that name none.")
+name_option = click.option("--name", help="Which one to take, if the files hold several.")
+
+
+def choose(files: Files, name: str | None, *preferred: Sequence[str]) -> list[Document]:
+    """The documents of the first of these groups of kinds that the files have."""
+    groups = [[each for each in files.of(*kinds) if not _is_child(each, files)] for kinds in preferred]
+    for group in groups:
+        if found := [each for each in group if name in (None, each.name)]:
+            return found
+    if names := [each.name for group in groups for each in group]:
+        raise Problem(f'nothing in the files is named "{name}"{nearest(str(name), names)}')
+    stop_at([each.finding(fault) for each, faults in Checker(files).refused.items() for fault in faults])
+    raise Problem(f"the files hold no {' or '.join(kind for kinds in preferred for kind in kinds)}")
+
+
+def _is_child(document: Document, files: Files) -> bool:
+    labels = document.metadata.get("labels")
+    parent = labels.get("tekton.dev/pipelineRun") if document.kind == "TaskRun" and isinstance(labels, dict) else None
+    return bool(parent) and any(each.name == parent for each in files.of("PipelineRun"))
+
+
+def only(found: Sequence[Document]) -> Document:
+    if len(found) > 1:
+        raise Problem(f"choose one with --name: {', '.join(map(str, found[:8]))}{', …' * (len(found) > 8)}")
+    return found[0]
+
+
+def _entries(spec: Any, field: str) -> list[Json]:
+    """Whatever is malformed is left for the checks to report."""
+    found = spec.get(field) if isinstance(spec, dict) else None
+    return [each for each in found if isinstance(each, dict)] if isinstance(found, list) else []
+
+
+def run_of(definition: Document) -> Document:
+    """A run of a Pipeline or Task, with an empty volume for each workspace that must have one."""
+    needed = [each for each in _entries(definition.item.get("spec"), "workspaces") if not each.get("optional")]
+    spec: Json = {f"{definition.kind.lower()}Ref": {"name": definition.name}}
+    spec |= {"workspaces": [{"name": each.get("name"), "volumeClaimTemplate": CLAIM} for each in needed]}
+    metadata = {"name": definition.name, "namespace": definition.namespace}
+    item = {"apiVersion": V1, "kind": f"{definition.kind}Run", "metadata": metadata, "spec": spec}
+    return Document(definition.file, definition.lines, definition.root, item)
+
+
+def definition_of(run: Document, checker: Checker) -> Any:
+    kind, spec = run.kind.removesuffix("Run"), run.item.get("spec")
+    if isinstance(spec, dict) and spec.get(f"{kind.lower()}Spec"):
+        return spec[f"{kind.lower()}Spec"]
+    return next((each.item.get("spec") for each in checker.check(run)[1] if each.kind == kind), None)
+
+
+def _typed(name: str, text: str, declared: Json) -> Value:
+    like = declared.get("default", declared.get("value"))
+    guess = "array" if isinstance(like, list) else "object" if isinstance(like, dict) else "string"
+    kind = declared.get("type") or ("object" if declared.get("properties") else guess)
+    if kind not in ("array", "object"):
+        return text
+    try:
+        value: Value = orjson.loads(text)
+    except orjson.JSONDecodeError:
+        example = '["a", "b"]' if kind == "array" else '{"key": "value"}'
+        raise Problem(f"""-p {name}: the param is an {kind}, so give it as JSON: -p '{name}={example}'""") from None
+    return value
+
+
+def _replace(run: Document, field: str, entries: Iterable[Json]) -> None:
+    """An entry keeps its index, and so its line."""
+    spec = run.item.get("spec") or {}
+    if (entries := list(entries)) and isinstance(spec, dict) and isinstance(old := spec.get(field) or [], list):
+        new = {each["name"]: each for each in entries}
+        kept = [new.pop(str(each.get("name")), each) if isinstance(each, dict) else each for each in old]
+        run.item = run.item | {"spec": spec | {field: [*kept, *new.values()]}}
+
+
+def give(runs: Sequence[Document], checker: Checker, params: Mapping[str, str], claims: Mapping[str, str]) -> None:
+    """Set each param, and bind each workspace to a claim, in the runs that know the name. Some run must."""
+    if not params and not claims:
+        return
+    known_params, known_workspaces, unseen = set[str](), set[str](), False
+    for run in runs:
+        definition, spec = definition_of(run, checker), run.item.get("spec")
+        declared: dict[str, Json] = {ref.path[1]: {} for *_, ref in references.walk(spec) if ref.path[0] == "params"}
+        declared |= {str(each.get("name")): each for part in (spec, definition) for each in _entries(part, "params")}
+        spaces = {str(each.get("name")) for part in (spec, definition) for each in _entries(part, "workspaces")}
+        values = {
+            k: _typed(k, text, declared.get(k, {})) for k, text in params.items() if k in declared or not definition
+        }
+        _replace(run, "params", ({"name": name, "value": value} for name, value in values.items()))
+        bound = spaces & claims.keys()
+        _replace(run, "workspaces", ({"name": n, "persistentVolumeClaim": {"claimName": claims[n]}} for n in bound))
+        known_params, known_workspaces, unseen = (
+            known_params | {*declared},
+            known_workspaces | spaces,
+            unseen or not definition,
+        )
+    for flag, what, given, known in (
+        ("-p", "param", params, known_params),
+        ("-w", "workspace", claims, known_workspaces),
+    ):
+        if not unseen and (unknown := [name for name in given if name not in known]):
+            raise Problem(f'{flag}: there is no {what} "{unknown[0]}"{nearest(unknown[0], sorted(known))}')
+
+
+class Job:
+    """The runs that a command was asked for, checked, and all that they need."""
+
+    def __init__(
+        self, files: Files, chosen: list[Document], params: Mapping[str, str], claims: Mapping[str, str]
+    ) -> None:
+        self.runs = chosen if chosen[0].kind in RUNS else [run_of(only(chosen))]
+        checker = Checker(Files([*files.documents, *(each for each in self.runs if each not in chosen)]))
+        stop_at([each.finding(fault) for each in chosen for fault in checker.refused[each]])
+        give(self.runs, checker, params, claims)
+        findings: set[Finding] = set()
+        needed = files.of(*CORE)[::-1]
+        for run in self.runs:
+            found, used = checker.check(run)
+            findings.update(found)
+            needed += [each for each in used if each not in needed]
+        stop_at([each.finding(fault) for each in needed for fault in checker.refused[each]])
+        _refuse_namesakes([each for each in (*needed, *self.runs) if each.kind not in CORE])
+        self.findings = sorted(findings)
+        """Faults for which the runs fail up front, and warnings."""
+        self.manifests = [manifest(each) for each in (*needed, *self.runs)]
+
+
+def _refuse_namesakes(documents: Sequence[Document]) -> None:
+    seen: dict[tuple[str, str, str], Document] = {}
+    for each in documents:
+        first = seen.setdefault((each.kind, each.namespace, each.name), each)
+        if first is not each and each.metadata.get("name") and (each.kind in RUNS or first.item != each.item):
+            raise Problem(f"{first} and {each} have the same name")
+
+
+def refuse_cluster_only(runs: Sequence[Document]) -> None:
+    for run in runs:
+        spec = run.item.get("spec") or {}
+        if RESUME in (run.metadata.get("annotations") or {}):
+            stop_at([run.finding(Fault((*PATH, RESUME), "cannot work without a cluster, which holds the old run"))])
+        if str(spec.get("status")).endswith("Pending"):
+            stop_at([run.finding(Fault(("spec", "status"), "a pending run would wait for ever without a cluster"))])

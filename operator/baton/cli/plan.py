@@ -1,0 +1,121 @@
+"""`baton plan`."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from typing import Any
+
+import click
+
+from baton.api.base import Json
+from baton.api.faults import nearest
+from baton.api.objects import SNAPSHOT, condition, finished, stored
+from baton.cli import documents, inputs, report, story
+from baton.cli.checking import SETTINGS
+from baton.cli.inputs import Job
+from baton.cli.output import Problem, echo_json, json_option, printable
+from baton.cli.story import Story
+from baton.local.preview import Preview, Scenario
+from baton.pipelines import program, stops
+
+
+def _split(context: click.Context, option: click.Parameter, given: Sequence[str]) -> list[str]:
+    return [name.strip() for each in given for name in each.split(",")]
+
+
+def _tasks(flag: str, help: str, metavar: str = "TASK") -> Callable[[Any], Any]:
+    return click.option(flag, metavar=metavar, help=help, multiple=True, callback=_split)
+
+
+@click.command()
+@documents.files_argument
+@inputs.params_option
+@_tasks("--fail", "Every attempt of this task fails. All others succeed.")
+@inputs.pairs_option("--result", metavar="TASK.NAME=VALUE", help="The task writes this result, even if it fails.")
+@_tasks("--no-result", "The task does not write this result.", "TASK.NAME")
+@_tasks("--hang", "This task never ends, so the first timeout passes.")
+@_tasks("--cancel", "spec.status becomes Cancelled while this task runs.")
+@_tasks("--cancel-run-finally", "The same, with CancelledRunFinally.")
+@_tasks("--stop-run-finally", "The same, with StoppedRunFinally.")
+@_tasks("--expect-run", "Exit 1 unless this task would run.")
+@_tasks("--expect-skip", "Exit 1 if this task would run.")
+@inputs.name_option
+@inputs.namespace_option
+@json_option
+def plan(
+    paths: list[str],
+    params: dict[str, str],
+    result: dict[str, str],
+    no_result: list[str],
+    name: str | None,
+    namespace: str | None,
+    output: str,
+    **tasks: list[str],
+) -> None:
+    """Show which tasks would run or be skipped, and why. Nothing runs.
+
+    The files hold a PipelineRun or a Pipeline, and what it refers to. Repeat an option, or use commas, for more tasks.
+    """
+    files = documents.read(paths, namespace).whole()
+    job = Job(files, [inputs.only(inputs.choose(files, name, ["PipelineRun"], ["Pipeline"]))], params, {})
+    documents.stop_at(job.findings)
+    inputs.refuse_cluster_only(job.runs)
+    results = {_result(key): value for key, value in (result | dict.fromkeys(no_result)).items()}
+    how = {"cancel": stops.HALT, "cancel_run_finally": stops.CANCEL, "stop_run_finally": stops.STOP}
+    cancel = {task: status for flag, status in how.items() for task in tasks[flag]}
+    preview = Preview(Scenario(tasks["fail"], tasks["hang"], cancel, results), SETTINGS)
+    run = preview.run(job.manifests, int(time.time()))
+    told = story.tell(run, preview.store.items("TaskRun"))
+    assumed = _check_names(run, tasks, results, told)
+    unmet = list(_unmet(told, tasks["expect_run"], tasks["expect_skip"]))
+    for row in told.rows:
+        row.attempts = []
+        row.results = {key: value for key, value in row.results.items() if f"<{row.name}.{key}>" not in str(value)}
+    if output == "json":
+        echo_json(report.as_json(told) | {"assumed": assumed, "unmet": unmet})
+    else:
+        words = " would end as {}" if finished(run) else " would never end, and stay {}"
+        click.echo("\n".join([*report.headline(told, words), *report.tasks(told)]))
+    for key in assumed:
+        click.secho(
+            f"A guard reads {key}, so <{key}> stood in; set it with --result {key}=VALUE", fg="yellow", err=True
+        )
+    for message in unmet:
+        click.secho(printable(message), fg="red", err=True)
+    raise click.exceptions.Exit(int(bool(unmet)))
+
+
+def _result(key: str) -> tuple[str, str]:
+    task, dot, name = key.partition(".")
+    if not dot:
+        raise click.UsageError(f'a result is named as TASK.NAME, not as "{key}"')
+    return task, name
+
+
+def _known(flag: str, what: str, names: Iterable[str], known: Sequence[str]) -> None:
+    if unknown := [each for each in names if each not in known]:
+        raise Problem(f'--{flag.replace("_", "-")}: there is no {what} "{unknown[0]}"{nearest(unknown[0], known)}')
+
+
+def _check_names(
+    run: Json, tasks: Mapping[str, list[str]], results: Mapping[tuple[str, str], object], told: Story
+) -> list[str]:
+    """Returns the results that guards read and that nobody gave."""
+    if not (snapshot := stored(run, SNAPSHOT)):
+        raise Problem(f"the run cannot start: {condition(run).get('message')}")
+    pipeline = program.load(snapshot)
+    for flag, names in tasks.items():
+        _known(flag, "task", names, list(pipeline.tasks))
+    declared = [f"{task}.{each.name}" for task, found in pipeline.tasks.items() for each in found.spec.results]
+    _known("result", "result", map(".".join, results), declared)
+    evaluated = " ".join(guard.evaluated for row in told.rows for guard in row.guards)
+    return [key for key in declared if f"<{key}>" in evaluated]
+
+
+def _unmet(told: Story, run: Sequence[str], skip: Sequence[str]) -> Iterator[str]:
+    for row in told.rows:
+        if row.name in run and not row.ran:
+            yield f'Expected "{row.name}" to run, but it would not: {row.why}'
+        if row.name in skip and row.ran:
+            yield f'Expected "{row.name}" to be skipped, but it would run'

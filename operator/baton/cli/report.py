@@ -1,0 +1,112 @@
+"""A story as text for a terminal, or as JSON."""
+
+from __future__ import annotations
+
+import shutil
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict
+
+import orjson
+from click import style
+
+from baton.api.base import Json
+from baton.api.faults import clip
+from baton.api.objects import condition, results_of
+from baton.cli.output import printable, span
+from baton.cli.story import Row, Story, outcome_of
+
+LOOKS = {
+    "succeeded": ("✓", "green"),
+    "failed": ("✗", "red"),
+    "ignored": ("!", "yellow"),
+    "cancelled": ("✗", "magenta"),
+    "skipped": ("-", "bright_black"),
+    "reused": ("↻", "cyan"),
+    "running": ("▸", "blue"),
+    "started": ("?", "blue"),
+    "waiting": ("·", "bright_black"),
+    "unstarted": ("·", "bright_black"),
+}
+VALUE = 200
+
+
+def as_json(story: Story) -> Json:
+    verdict = condition(story.run)
+    head = {"kind": story.run["kind"], "name": story.run["metadata"]["name"]}
+    head |= {key: verdict.get(key, "") for key in ("status", "reason", "message")}
+    rows = "steps" if story.run["kind"] == "TaskRun" else "tasks"
+    return head | {"results": results_of(story.run), rows: [asdict(row) for row in story.rows]}
+
+
+def headline(story: Story, words: str) -> Iterator[str]:
+    verdict = condition(story.run)
+    reason = style(
+        printable(str(verdict.get("reason") or "not started")), fg=LOOKS[outcome_of(story.run)][1], bold=True
+    )
+    yield f"{story.run['kind']} {style(printable(str(story.run['metadata']['name'])), bold=True)}{words.format(reason)}"
+    if message := verdict.get("message"):
+        yield printable(str(message))
+    yield from _results(results_of(story.run), "")
+
+
+def _results(results: Json, indent: str) -> Iterator[str]:
+    for name, value in results.items():
+        yield indent + style("result ", dim=True) + printable(f"{name} = {clip(orjson.dumps(value).decode(), VALUE)}")
+
+
+def _width(rows: Sequence[Row]) -> int:
+    return max((len(printable(str(row.name))) for row in rows), default=0)
+
+
+def line(row: Row, width: int) -> str:
+    mark, colour = LOOKS[row.outcome]
+    name = style(printable(str(row.name)).ljust(width), bold=True)
+    return (
+        f"{style(mark, fg=colour)} {name}  {style(row.outcome.ljust(9), fg=colour)}  {printable(str(row.why))}".rstrip()
+    )
+
+
+def tasks(story: Story) -> Iterator[str]:
+    final, width = None, _width(story.rows)
+    for row in story.rows:
+        if row.final != final:
+            final = row.final
+            yield ""
+            yield style("Finally" if final else "Tasks" if story.graph else "Steps", underline=True)
+        yield line(row, width)
+        for guard in row.guards:
+            yield f"    {style('when  ', dim=True)} {printable(guard.written)}"
+            if guard.held is not None:
+                verdict = style("true  ", fg="green") if guard.held else style("false ", fg="red")
+                yield f"    {verdict} {printable(guard.evaluated)}".rstrip()
+        yield from _results(row.results, "    ")
+
+
+def timeline(story: Story, now: float) -> Iterator[str]:
+    rows = sorted((row for row in story.rows if row.attempts), key=lambda row: row.attempts[0].start)
+    if not rows or story.start is None:
+        return
+    start, end, width = story.start, story.end or now, _width(rows)
+    cells = max(10, min(60, shutil.get_terminal_size().columns - width - 32))
+
+    def cell(moment: float) -> int:
+        return min(max(round((moment - start) / max(end - start, 1) * cells), 0), cells)
+
+    yield ""
+    yield style("Timeline", underline=True) + style("  ░ starting  █ running", dim=True)
+    yield f"  {' ' * width}  {style('0s' + span(end - start).rjust(cells), dim=True)}"
+    for row in rows:
+        bar, starting = [" "] * cells, 0.0
+        for each in row.attempts:
+            stop = each.end or end
+            running = min(each.running or stop, stop)
+            starting = max(starting, running - each.start)
+            for index in range(cell(each.start), cell(running)):
+                bar[index] = bar[index].strip() or "░"
+            if each.running:
+                first = min(cell(running), cells - 1)
+                bar[first : max(cell(stop), first + 1)] = "█" * max(cell(stop) - first, 1)
+        took = max(each.end or end for each in row.attempts) - min(each.start for each in row.attempts)
+        note = style(f"  {span(starting)} to start", dim=True) if starting else ""
+        drawn = style("".join(bar), fg=LOOKS[row.outcome][1])
+        yield f"  {printable(str(row.name)).ljust(width)}  │{drawn}│ {span(took):>6}{note}"

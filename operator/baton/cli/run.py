@@ -1,0 +1,125 @@
+"""`baton run`."""
+
+from __future__ import annotations
+
+import contextlib
+import functools
+import itertools
+import signal
+import tempfile
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+
+import click
+
+from baton.api.objects import condition
+from baton.api.plan import Refusal
+from baton.cli import documents, inputs, report, story
+from baton.cli.checking import SETTINGS
+from baton.cli.documents import RUNS
+from baton.cli.inputs import Job
+from baton.cli.output import Problem, echo_json, json_option, span
+from baton.cli.progress import Progress
+from baton.local import engine as engines
+from baton.local.host import Host
+from baton.local.session import Session
+from baton.pipelines import stops
+
+SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+
+
+@click.command()
+@documents.files_argument
+@inputs.params_option
+@inputs.pairs_option("-w", "--workspace", "folders", metavar="NAME=FOLDER", help="Bind a workspace to a local folder.")
+@click.option("--host", is_flag=True, help="Run steps as processes of this machine: no images, and no isolation.")
+@click.option("--engine", type=click.Choice(engines.ENGINES), help="In place of the first that answers.")
+@click.option("--network", help="The containers' network, such as none or host.")
+@click.option("--allow-privileged", is_flag=True, help="Let a container be privileged or add capabilities.")
+@inputs.name_option
+@inputs.namespace_option
+@json_option
+def run(
+    paths: list[str],
+    params: dict[str, str],
+    folders: dict[str, str],
+    host: bool,
+    engine: str | None,
+    network: str | None,
+    allow_privileged: bool,
+    name: str | None,
+    namespace: str | None,
+    output: str,
+) -> None:
+    """Run a pipeline on this machine, in Docker or Podman.
+
+    It runs every PipelineRun and TaskRun of the files, or else their Pipeline or Task, and exits 0 if all succeed.
+    The first Ctrl-C cancels and runs finally.
+    """
+    if host and (engine or network):
+        raise click.UsageError("--engine and --network are for containers, and cannot go with --host")
+    if missing := [each for each in folders.values() if not each or not Path(each).is_dir()]:
+        raise Problem(f'-w: there is no folder "{missing[0]}"')
+    claims = {workspace: f"local-folder-{index}" for index, workspace in enumerate(folders)}
+    files = documents.read(paths, namespace).whole()
+    job = Job(files, inputs.choose(files, name, RUNS, ["Pipeline"], ["Task"]), params, claims)
+    inputs.refuse_cluster_only(job.runs)
+    for finding in job.findings:
+        click.echo(str(finding), err=True)
+    progress = Progress(output == "json", len(job.runs) > 1)
+    with _scratch() as folder:
+        try:
+            runtime = (
+                Host(folder) if host else engines.Engine(engines.find(engine), network, allow_privileged, progress.say)
+            )
+        except Refusal as refusal:
+            raise Problem(refusal.message) from None
+        bound = {claims[workspace]: Path(each).resolve() for workspace, each in folders.items()}
+        session = Session(runtime, folder, bound, replace(SETTINGS, root=runtime.root), progress.log)
+        session.store.watchers.insert(0, progress.changed)
+        with _interruptible(session, progress), progress.live():
+            session.run(job.manifests)
+    roots = [each for each in session.runs() if not session.store.owner(each)]
+    for root in roots:
+        told = story.tell(root, list(session.store.children(root).values()))
+        words = ": {} after " + span((told.end or 0) - (told.start or 0))
+        click.echo("\n".join(["", *report.headline(told, words), *report.tasks(told)]), err=output == "json")
+    if output == "json":
+        echo_json({"apiVersion": "v1", "kind": "List", "items": session.runs()})
+    raise click.exceptions.Exit(int(any(condition(each).get("status") != "True" for each in roots)))
+
+
+@contextlib.contextmanager
+def _scratch() -> Iterator[Path]:
+    with tempfile.TemporaryDirectory(prefix="baton-", ignore_cleanup_errors=True) as name:
+        yield Path(name).resolve()
+    if Path(name).exists():
+        click.echo(f"{name} is left, since a container's user owns files in it", err=True)
+
+
+@contextlib.contextmanager
+def _interruptible(session: Session, progress: Progress) -> Iterator[None]:
+    presses = itertools.count()
+
+    def escalate() -> None:
+        match next(presses):
+            case 0:
+                progress.say("Cancelling, then running finally. Press Ctrl-C again to cancel that too.")
+                session.cancel(stops.CANCEL)
+            case 1:
+                progress.say("Cancelling. Press Ctrl-C again to kill what still runs.")
+                session.cancel(stops.HALT)
+            case _:
+                session.kill()
+
+    progress.on_broken_pipe = functools.partial(session.later, functools.partial(session.cancel, stops.CANCEL))
+    before = {number: signal.getsignal(number) for number in SIGNALS}
+    for number in SIGNALS:
+        if number != signal.SIGHUP or before[number] != signal.SIG_IGN:  # as nohup leaves it
+            signal.signal(number, lambda *_: session.later(escalate))
+    try:
+        yield
+    finally:
+        for number, handler in before.items():
+            signal.signal(number, handler)

@@ -1,0 +1,1 @@
+"""The same plans, carried out with no cluster."""

@@ -1,0 +1,167 @@
+"""Steps in containers, through the command line that Docker and Podman share."""
+
+from __future__ import annotations
+
+import re
+import shutil
+import signal
+import subprocess
+import threading
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+import orjson
+
+from baton.api.base import Json
+from baton.api.plan import Refusal
+from baton.local.runtime import Container, ImageRefusal, Runtime, call, containers_of, spawn
+
+ENGINES = ("docker", "podman")
+IMAGE = re.compile(r"\w[\w./:@-]*", re.ASCII)
+RUNNER = "/tekton/bin/runner"
+
+
+def find(named: str | None) -> str:
+    """The first engine that answers."""
+    causes = []
+    for name in [named] if named else ENGINES:
+        if not shutil.which(name):
+            causes.append(f"{name} is not installed")
+        elif (done := call([name, "ps", "--quiet"])).returncode:
+            causes.append(f"{name} does not answer ({_said(done)})")
+        else:
+            return name
+    raise Refusal(f"{' and '.join(causes)}. Pass --host to run the steps as processes of this machine, not isolated")
+
+
+def qualified(image: str) -> str:
+    """Kubernetes takes a name with no registry for one of Docker Hub's, where Podman would ask."""
+    first, slash, _ = image.partition("/")
+    if slash and (first == "localhost" or re.search("[.:]", first)):
+        return image
+    return f"docker.io/{image}" if slash else f"docker.io/library/{image}"
+
+
+def _said(done: subprocess.CompletedProcess[bytes]) -> str:
+    return done.stderr.decode(errors="replace").strip().rpartition("\n")[2]
+
+
+class Engine(Runtime):
+    def __init__(self, program: str, network: str | None, privileged: bool, say: Callable[[str], object]) -> None:
+        self._program, self._privileged, self._say = program, privileged, say
+        self._network = [f"--network={network}"] if network else []
+        # Podman raises the limits on files and processes unless told not to, and fails where it may not.
+        self._run = [program, "run", "--rm", "--pull=never", "--security-opt=label=disable"]
+        self._run += ["--ulimit=host"] * (program == "podman")
+        self._images: dict[str, Json] = {}
+        self._pulling: defaultdict[str, threading.Lock] = defaultdict(threading.Lock)
+
+    def admit(self, pod: Json) -> None:
+        if pod["spec"].get("hostNetwork") and self._network != ["--network=host"]:
+            raise Refusal("the pod sets hostNetwork; pass --network host to allow that")
+        for container in containers_of(pod):
+            context = container.get("securityContext") or {}
+            if not self._privileged and (context.get("privileged") or (context.get("capabilities") or {}).get("add")):
+                raise Refusal(f'"{container["name"]}" asks for privileges; pass --allow-privileged to give them')
+            if paths := [each["mountPath"] for each in container["volumeMounts"] if ":" in each["mountPath"]]:
+                raise Refusal(f'{self._program} cannot mount at "{paths[0]}", which has a colon')
+
+    def _image(self, name: str, pull: bool = True) -> Json:
+        if not IMAGE.fullmatch(name):
+            raise ImageRefusal(f'"{name}" is not the name of an image')
+        with self._pulling[name]:
+            if name not in self._images:
+                if (done := call([self._program, "image", "inspect", name])).returncode and pull:
+                    self._say(f"Pulling {name}")
+                    if not (done := call([self._program, "pull", "--quiet", qualified(name)])).returncode:
+                        done = call([self._program, "image", "inspect", qualified(name)])
+                if done.returncode:
+                    raise ImageRefusal(f'{self._program} cannot get the image "{name}": {_said(done)}')
+                self._images[name] = orjson.loads(done.stdout)[0]
+            return self._images[name]
+
+    def entrypoint(self, image: str) -> Json:
+        config = self._image(image).get("Config") or {}
+        return {"image": image, "entrypoint": config.get("Entrypoint"), "cmd": config.get("Cmd")}
+
+    def _id(self, container: Container) -> str:
+        fields = container.fields
+        return str(self._image(fields.get("image", ""), fields.get("imagePullPolicy") != "Never")["Id"])
+
+    def _name(self, container: Container, own: str = "") -> str:
+        return f"baton-{container.pod['metadata']['uid'][:13]}-{own or container.name}"
+
+    def _shares_network(self, container: Container) -> bool:
+        return any(each["name"].startswith("sidecar-") for each in containers_of(container.pod))
+
+    def _hosts(self, container: Container) -> list[str]:
+        aliases = container.pod["spec"].get("hostAliases") or ()
+        return [f"--add-host={name}:{alias['ip']}" for alias in aliases for name in alias.get("hostnames", ())]
+
+    def prepare(self, containers: Sequence[Container]) -> None:
+        """Steps reach sidecars on localhost, so an idle runner holds one network for them all."""
+        images = [self._id(each) for each in containers]
+        if self._shares_network(first := containers[0]):
+            binary = next(each for each in first.mounts if RUNNER.startswith(each.target + "/"))
+            options = ["--detach", f"--name={self._name(first, 'pod')}", *self._network, *self._hosts(first)]
+            options += ["--tmpfs=/idle:mode=1777", f"--volume={binary.source}:{binary.target}:ro"]
+            idle = ["step", "--dir", "/idle/step", "--await", "/idle/never", "--", "never"]
+            if (done := call([*self._run, *options, f"--entrypoint={RUNNER}", images[0], *idle])).returncode:
+                raise Refusal(f"{self._program} cannot start the pod: {_said(done)}")
+
+    def _security(self, container: Container) -> list[str]:
+        context = (container.pod["spec"].get("securityContext") or {}) | (container.fields.get("securityContext") or {})
+        capabilities = context.get("capabilities") or {}
+        options = [f"--cap-{change}={name}" for change in ("drop", "add") for name in capabilities.get(change) or ()]
+        if (user := context.get("runAsUser")) is not None:
+            options.append(f"--user={user}:{context.get('runAsGroup', 0)}")
+        groups = [context.get("fsGroup"), *context.get("supplementalGroups", ())]
+        options += [f"--group-add={group}" for group in groups if group is not None]
+        switches = {
+            "--privileged": context.get("privileged"),
+            "--read-only": context.get("readOnlyRootFilesystem"),
+            "--security-opt=no-new-privileges": context.get("allowPrivilegeEscalation") is False,
+        }
+        return options + [option for option, wanted in switches.items() if wanted]
+
+    def _variables(self, container: Container) -> list[str]:
+        """In a file, out of the sight of `ps`, but for those that its format cannot hold."""
+        entries = [f"{name}={value}" for name, value in container.variables.items()]
+        plain = [each for each in entries if re.fullmatch(r"\w+=[ -~]{0,30000}", each, re.ASCII)]
+        file = container.folder / f"{container.name}.env"
+        file.write_text("".join(f"{each}\n" for each in plain))
+        return [f"--env-file={file}", *(f"--env={each}" for each in entries if each not in plain)]
+
+    def start(self, container: Container) -> subprocess.Popen[bytes]:
+        options = [f"--name={self._name(container)}", *self._security(container), *self._variables(container)]
+        if self._shares_network(container):
+            options.append(f"--network=container:{self._name(container, 'pod')}")
+        else:
+            options += [*self._network, *self._hosts(container)]
+        options += [f"--volume={each.source}:{each.target}{':ro' * each.read_only}" for each in container.mounts]
+        if container.name.startswith("step-"):
+            self.report(container).touch()
+            self.report(container).chmod(0o666)
+            options.append(f"--volume={self.report(container)}:{container.fields['terminationMessagePath']}")
+        options += [f"--workdir={directory}"] if (directory := container.fields.get("workingDir")) else []
+        options += [f"--entrypoint={word}" for word in container.command[:1]]
+        return spawn([*self._run, *options, self._id(container), *container.command[1:], *container.args])
+
+    def signal(self, container: Container, process: subprocess.Popen[bytes], number: int) -> bool:
+        name = signal.Signals(number).name
+        return not call([self._program, "kill", f"--signal={name}", self._name(container)]).returncode
+
+    def probe(self, container: Container, argv: list[str]) -> subprocess.CompletedProcess[bytes]:
+        return call([self._program, "exec", self._name(container), *argv])
+
+    def ended(self, container: Container, process: subprocess.Popen[bytes]) -> None:
+        if process.returncode < 0:  # only the client has died
+            self.signal(container, process, signal.SIGKILL)
+
+    def release(self, containers: Sequence[Container]) -> None:
+        if self._shares_network(containers[0]):
+            call([self._program, "rm", "--force", self._name(containers[0], "pod")])
+
+    def report(self, container: Container) -> Path:
+        return container.folder / f"{container.name}.report"

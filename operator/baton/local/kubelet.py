@@ -1,0 +1,142 @@
+"""Plays the kubelet: turns each pod that has lost its gate into folders and running containers."""
+
+from __future__ import annotations
+
+import functools
+import os
+from collections.abc import Callable, Mapping
+from pathlib import Path
+
+from baton.api.base import Json
+from baton.api.objects import annotation, digest
+from baton.api.plan import Fetch, Refusal
+from baton.local.pod import FORKING, GRACE, Pod
+from baton.local.runtime import Container, Mount, Runtime, containers_of
+from baton.local.sources import Sources, expand, unsupported
+from baton.local.store import Store
+
+READY = "tekton.dev/ready"
+
+
+class Kubelet:
+    """Only the store's thread calls it. A pod's thread hands its changes to `later`, to be made there."""
+
+    def __init__(
+        self,
+        store: Store,
+        runtime: Runtime,
+        folder: Path,
+        claims: Mapping[str, Path],
+        later: Callable[[Callable[[], object]], object],
+        log: Callable[[Json, str, list[str]], object],
+    ) -> None:
+        self._store, self._runtime, self._folder, self._claims = store, runtime, folder, claims
+        self._later, self._log = later, log
+        self._pods: dict[str, Pod] = {}
+        store.watchers.append(self._changed)
+
+    def admit(self, pod: Json) -> None:
+        """The API server checks a pod's Kubernetes types. Here, the first use of a malformed one does."""
+        sources = Sources(self._store, pod)
+        try:
+            for volume in pod["spec"]["volumes"]:
+                for path, *_ in sources.files(volume):
+                    _inside(self._folder, path)
+            names = [volume["name"] for volume in pod["spec"]["volumes"]]
+            for container in containers_of(pod):
+                sources.variables(container)
+                if lacking := [field for field in ("volumeDevices", "lifecycle") if field in container]:
+                    raise unsupported(f'"{container["name"]}" sets {lacking[0]}, which')
+                if missing := [each["name"] for each in container["volumeMounts"] if each["name"] not in names]:
+                    raise Refusal(f'"{container["name"]}" mounts "{missing[0]}", which is not one of the volumes')
+            self._runtime.admit(pod)
+        except (KeyError, TypeError, AttributeError) as error:
+            cause = f"the field {error} is missing" if isinstance(error, KeyError) else "a field has the wrong type"
+            raise Refusal(f"a volume, a variable or a security context is malformed: {cause}") from None
+
+    def answer(self, question: Fetch) -> Json | None:
+        if question.kind == "Entrypoint":
+            return self._runtime.entrypoint(question.name)
+        pod = self._store.get("Pod", question.namespace, question.name)
+        return pod and {"text": "\n".join(self._pods[pod["metadata"]["uid"]].payloads[question.detail[0]])}
+
+    def stop(self, grace: float = GRACE) -> None:
+        for pod in self._pods.values():
+            pod.stop(grace)
+
+    def busy(self) -> bool:
+        return any(pod.is_alive() for pod in self._pods.values())
+
+    def _changed(self, item: Json) -> None:
+        if item["kind"] != "Pod" or item["spec"].get("schedulingGates"):
+            return
+        uid = item["metadata"]["uid"]
+        if pod := self._pods.get(uid):
+            if item.get("gone") or item["spec"].get("activeDeadlineSeconds"):
+                pod.stop()
+            elif annotation(item, READY):
+                self._fill(item, [each for each in item["spec"]["volumes"] if "downwardAPI" in each])
+        elif not item.get("gone") and "status" not in item:
+            self._start(item)
+
+    def _start(self, item: Json) -> None:
+        uid = item["metadata"]["uid"]
+
+        def post(status: Json) -> None:
+            self._later(lambda: self._store.put_status(uid, status))
+
+        try:
+            self._fill(item, item["spec"]["volumes"])
+            containers = [self._container(item, each) for each in containers_of(item)]
+        except (Refusal, OSError) as error:
+            return post({"phase": "Failed", "reason": "FailedMount", "message": str(error)})
+        self._pods[uid] = Pod(containers, self._runtime, post, functools.partial(self._log, item))
+        self._pods[uid].start()
+
+    def _volume(self, pod: Json, volume: Json) -> Path:
+        metadata = pod["metadata"]
+        if claim := volume.get("persistentVolumeClaim", {}).get("claimName"):
+            return self._claims.get(claim) or _made(self._folder / "claims" / digest([metadata["namespace"], claim]))
+        return _made(self._folder / metadata["uid"] / digest(volume["name"], 10))
+
+    def _fill(self, pod: Json, volumes: list[Json]) -> None:
+        sources = Sources(self._store, pod)
+        with FORKING:
+            for volume in volumes:
+                for path, content, mode in sources.files(volume):
+                    file = _inside(self._volume(pod, volume), path)
+                    if not file.exists() or (content and not file.stat().st_size):
+                        _made(file.parent)
+                        file.unlink(missing_ok=True)
+                        file.write_bytes(content)
+                        file.chmod(mode | 0o444)  # a container's user is seldom this one
+
+    def _container(self, pod: Json, fields: Json) -> Container:
+        variables = Sources(self._store, pod).variables(fields)
+        volumes = {volume["name"]: volume for volume in pod["spec"]["volumes"]}
+        mounts = []
+        for mount in fields["volumeMounts"]:
+            volume = volumes[mount["name"]]
+            part = mount.get("subPath") or expand(mount.get("subPathExpr", ""), variables)
+            source = _inside(self._volume(pod, volume), part)
+            writable = ("emptyDir" in volume or "persistentVolumeClaim" in volume) and not mount.get("readOnly")
+            mounts.append(Mount(_made(source), mount["mountPath"], not writable))
+        command, args = ([expand(word, variables) for word in fields.get(key, ())] for key in ("command", "args"))
+        return Container(pod, fields, variables, command, args, mounts, self._folder / pod["metadata"]["uid"])
+
+
+def _made(folder: Path) -> Path:
+    """Open to every user, as a volume is. The folder above them all is private."""
+    if not folder.exists():
+        _made(folder.parent)
+        folder.mkdir()
+        folder.chmod(0o777)
+    return folder
+
+
+def _inside(volume: Path, path: str) -> Path:
+    """An earlier task may have left a link in the volume."""
+    found = Path(os.path.realpath(volume / path))
+    if not found.is_relative_to(volume):
+        raise Refusal(f'the path "{path}" leads out of its volume')
+    return found

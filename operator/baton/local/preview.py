@@ -1,0 +1,101 @@
+"""Runs in which nothing runs: each pod ends as a scenario says, on a clock of its own."""
+
+from __future__ import annotations
+
+import base64
+import random
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+import orjson
+
+from baton.api.base import Json, Value
+from baton.api.common import Declaration
+from baton.api.objects import SNAPSHOT, finished, stored
+from baton.api.plan import Fetch, Patch, Settings
+from baton.expressions import references
+from baton.local.loop import Loop
+from baton.local.store import Store
+from baton.tasks import program, view
+
+ROUND = 0.001
+"""Every pod that has started ends within one round, too soon for any timeout."""
+
+
+@dataclass(frozen=True)
+class Scenario:
+    fail: Sequence[str] = ()
+    hang: Sequence[str] = ()
+    cancel: Mapping[str, str] = field(default_factory=dict)
+    """The run's `spec.status` to set while a task runs."""
+    results: Mapping[tuple[str, str], str | None] = field(default_factory=dict)
+    """What a task writes for a result, or None for nothing. One that succeeds writes a stand-in for the others."""
+
+
+def stand_in(task: str, result: Declaration) -> Value:
+    text = f"<{task}.{result.name}>"
+    return {"string": text, "array": [text], "object": dict.fromkeys(result.properties, text)}[result.kind]  # type: ignore[return-value]
+
+
+class Preview:
+    def __init__(self, scenario: Scenario, settings: Settings) -> None:
+        self.store, self._scenario = Store(random.Random(0)), scenario
+        self._loop = Loop(self.store, self, settings)
+
+    def admit(self, pod: Json) -> None:
+        pass
+
+    def answer(self, question: Fetch) -> Json | None:
+        return {"image": question.name, "entrypoint": ["entrypoint"]}
+
+    def run(self, manifests: Sequence[Json], now: float) -> Json:
+        """The last manifest is the run. It comes back unfinished if it would wait for ever."""
+        uid = [self.store.create(manifest, now) for manifest in manifests][-1]["metadata"]["uid"]
+        while True:
+            wake = self._loop.settle(now)
+            run = self.store.by_uid[uid]
+            pods = [pod for pod in self.store.items("Pod") if not view.over(pod)]
+            if any([self._advance(run, pod) for pod in pods if not pod["spec"].get("schedulingGates")]):  # noqa: C419
+                now += ROUND
+            elif finished(run) or wake is None:
+                return run
+            else:
+                now = wake
+
+    def _advance(self, run: Json, pod: Json) -> bool:
+        task, scenario = pod["metadata"]["labels"].get("tekton.dev/pipelineTask", ""), self._scenario
+        names = [container["name"] for container in pod["spec"]["containers"]]
+        if "status" not in pod:
+            phase, states = "Running", [{"running": {}} for _ in names]
+            if task in scenario.cancel:
+                self.store.patch(Patch.of(run, {"spec": {"status": scenario.cancel[task]}}))
+        elif pod["spec"].get("activeDeadlineSeconds"):
+            phase, states = "Failed", [{"terminated": {"exitCode": 143}} for _ in names]
+        elif task in scenario.hang:
+            return False
+        else:
+            phase, states = "Failed" if task in scenario.fail else "Succeeded", self._ends(pod, task)
+            states += [{"terminated": {"exitCode": 0}}] * (len(names) - len(states))
+        statuses = [{"name": name, "state": state} for name, state in zip(names, states, strict=True)]
+        self.store.put_status(pod["metadata"]["uid"], {"phase": phase, "containerStatuses": statuses})
+        return True
+
+    def _ends(self, pod: Json, task: str) -> list[Json]:
+        """Each step's end, with the report that the runner would leave."""
+        spec = program.load(stored(self.store.owner(pod) or {}, SNAPSHOT)).task
+        fails, steps = task in self._scenario.fail, spec.step_names()
+        data: dict[str, Json] = {name: {"results": {}, "step": {}} for name in steps}
+        for result in spec.results:
+            value = self._scenario.results.get((task, result.name), None if fails else stand_in(task, result))
+            if value is not None:
+                encoded = base64.b64encode(value.encode() if isinstance(value, str) else orjson.dumps(value)).decode()
+                if isinstance(result.value, str) and (source := references.alone(result.value)):
+                    data[source.path[1]]["step"][source.path[3]] = encoded
+                else:
+                    data[steps[-1]]["results"][result.name] = encoded
+        ends = []
+        for name in steps:
+            code = int(fails and name == steps[-1])
+            report = {"exit": code, "reason": "Error" if code else "Completed", "data": data[name]}
+            ends.append({"terminated": {"exitCode": code, "message": orjson.dumps(report).decode()}})
+        return ends

@@ -1,0 +1,74 @@
+"""Runs on this machine, in real time."""
+
+from __future__ import annotations
+
+import queue
+import time
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+
+from baton.api.base import Json
+from baton.api.objects import finished
+from baton.api.plan import Patch, Settings
+from baton.local.kubelet import Kubelet
+from baton.local.loop import PLANS, Loop
+from baton.local.pod import TICK
+from baton.local.runtime import Runtime
+from baton.local.store import Store
+
+
+class Session:
+    def __init__(
+        self,
+        runtime: Runtime,
+        folder: Path,
+        claims: Mapping[str, Path],
+        settings: Settings,
+        log: Callable[[Json, str, list[str]], object],
+    ) -> None:
+        self.store = Store()
+        self._work: queue.SimpleQueue[Callable[[], object]] = queue.SimpleQueue()
+        self._kubelet = Kubelet(self.store, runtime, folder, claims, self.later, log)
+        self._loop = Loop(self.store, self._kubelet, settings)
+
+    def later(self, work: Callable[[], object]) -> None:
+        """Safe from any thread, and from a signal's handler."""
+        self._work.put(work)
+
+    def runs(self) -> list[Json]:
+        return [run for kind in PLANS for run in self.store.items(kind)]
+
+    def cancel(self, how: str) -> None:
+        for run in self.runs():
+            if not finished(run) and not self.store.owner(run):
+                status = how if run["kind"] == "PipelineRun" else "TaskRunCancelled"
+                self.store.patch(Patch.of(run, {"spec": {"status": status}}))
+
+    def kill(self) -> None:
+        self._kubelet.stop(0)
+
+    def run(self, manifests: Sequence[Json]) -> None:
+        """Returns when every run has finished, and nothing that they started is left."""
+        for manifest in manifests:
+            self.store.create(manifest, time.time())
+        try:
+            while True:
+                wake = self._loop.settle(time.time())
+                if all(map(finished, self.runs())):
+                    break
+                self._wait(None if wake is None else max(wake - time.time(), 0))
+        except BaseException:
+            self.kill()
+            raise
+        finally:
+            self._kubelet.stop()
+            while self._kubelet.busy():
+                self._wait(TICK / 5)
+
+    def _wait(self, seconds: float | None) -> None:
+        try:
+            self._work.get(timeout=seconds)()
+        except queue.Empty:
+            return
+        while not self._work.empty():
+            self._work.get()()

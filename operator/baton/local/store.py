@@ -1,0 +1,103 @@
+"""As much of the API server as a plan can tell from the real one, in memory."""
+
+from __future__ import annotations
+
+import itertools
+import random
+import uuid
+from collections import defaultdict
+from collections.abc import Callable
+from typing import Any
+
+import orjson
+
+from baton.api.base import Json
+from baton.api.objects import NAME_LENGTH, controller_of, timestamp
+from baton.api.plan import Delete, Patch
+
+SUFFIX = "bcdfghjklmnpqrstvwxz2456789"
+Watcher = Callable[[Json], object]
+
+
+class Store:
+    """An object is never changed in place: each write stores a new one, and shows it to the watchers."""
+
+    def __init__(self, chance: random.Random | None = None) -> None:
+        self.watchers: list[Watcher] = []
+        self.by_uid: dict[str, Json] = {}
+        self._uids: dict[tuple[str, str, str], str] = {}
+        self._owned: defaultdict[str, dict[str, Json]] = defaultdict(dict)
+        self._versions, self._chance = itertools.count(1), chance or random.Random()
+
+    def get(self, kind: str, namespace: str, name: str) -> Json | None:
+        return self.by_uid.get(self._uids.get((kind, namespace, name), ""))
+
+    def items(self, kind: str, namespace: str | None = None) -> list[Json]:
+        found = (item for item in self.by_uid.values() if item["kind"] == kind)
+        return [item for item in found if namespace in (None, item["metadata"]["namespace"])]
+
+    def children(self, owner: Json) -> dict[str, Json]:
+        """The TaskRuns or pods, by UID."""
+        return dict(self._owned[owner["metadata"]["uid"]])
+
+    def owner(self, item: Json) -> Json | None:
+        return self.by_uid.get(controller_of(item).get("uid", ""))
+
+    def create(self, manifest: Json, now: float) -> Json:
+        """The new object, or the one that already has its name."""
+        item = orjson.loads(orjson.dumps({key: value for key, value in manifest.items() if key != "status"}))
+        metadata = item["metadata"]
+        if not metadata.get("name"):
+            metadata["name"] = metadata["generateName"][: NAME_LENGTH - 5] + "".join(self._chance.choices(SUFFIX, k=5))
+        if existing := self.get(*_address(item)):
+            return existing
+        uid = str(uuid.UUID(int=self._chance.getrandbits(128), version=4))
+        metadata |= {"uid": uid, "creationTimestamp": timestamp(now), "generation": 1}
+        self._uids[_address(item)] = uid
+        return self._put(item)
+
+    def patch(self, patch: Patch) -> None:
+        if item := self.by_uid.get(patch.body["metadata"]["uid"]):
+            changed = _merged(item, patch.body)
+            if changed.get("spec") != item.get("spec"):
+                changed["metadata"]["generation"] += 1
+            if changed != item:
+                self._put(changed)
+
+    def delete(self, delete: Delete) -> None:
+        item = self.by_uid.get(delete.uid)
+        if item and delete.version in (None, item["metadata"]["resourceVersion"]):
+            del self.by_uid[delete.uid], self._uids[_address(item)]
+            self._changed(item | {"gone": True})
+
+    def put_status(self, uid: str, status: Json) -> None:
+        if (item := self.by_uid.get(uid)) and item.get("status") != status:
+            self._put(item | {"status": orjson.loads(orjson.dumps(status))})
+
+    def _put(self, item: Json) -> Json:
+        item["metadata"] = item["metadata"] | {"resourceVersion": str(next(self._versions))}
+        self.by_uid[item["metadata"]["uid"]] = item
+        self._changed(item)
+        return item
+
+    def _changed(self, item: Json) -> None:
+        if item["kind"] in ("TaskRun", "Pod") and (owner := controller_of(item)):
+            self._owned[owner["uid"]][item["metadata"]["uid"]] = item
+        for watcher in self.watchers:
+            watcher(item)
+
+
+def _address(item: Json) -> tuple[str, str, str]:
+    return item["kind"], item["metadata"]["namespace"], item["metadata"]["name"]
+
+
+def _merged(old: Any, patch: Any) -> Any:
+    """A merge patch, and the one strategic directive that plans use: deleting from a list by name."""
+    if isinstance(patch, list) and patch and all(isinstance(each, dict) and "$patch" in each for each in patch):
+        names = [each["name"] for each in patch]
+        return [each for each in old or () if each["name"] not in names] or None
+    if not isinstance(patch, dict):
+        return patch
+    old = old if isinstance(old, dict) else {}
+    new = old | {key: _merged(old.get(key), value) for key, value in patch.items()}
+    return {key: value for key, value in new.items() if value is not None}
