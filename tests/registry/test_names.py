@@ -1,6 +1,6 @@
 import pytest
 
-from baton.kube.registry import RegistryError, logins, parse_image
+from baton.kube.registry import RegistryError, is_nearby, logins, parse_image
 from tests.registry.server import pull_secret
 
 DIGEST = "sha256:" + "a" * 64
@@ -21,6 +21,12 @@ DIGEST = "sha256:" + "a" * 64
 )
 def test_names(image, url):
     assert parse_image(image).manifest_url() == url
+
+
+def test_which_registries_are_nearby():
+    near = ["localhost", "kind.localhost:5001", "127.0.0.1:5000", "[::1]", "[::1]:5000", "10.1.2.3", "172.31.0.1:80"]
+    far = ["example.com", "localhost.example.com", "10.0.0.1.example.com", "172.32.0.1", "169.254.0.1", "host:5000"]
+    assert list(filter(is_nearby, near + far)) == near
 
 
 @pytest.mark.parametrize(

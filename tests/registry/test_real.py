@@ -91,7 +91,13 @@ def test_what_cannot_be_used(public):
     assert "NUL" in refused(public, "odd:nul")
     public.push("odd:long", cmd=["x" * 70000])
     assert "limit of 65536" in refused(public, "odd:long")
-    assert "TLS failed" in refused(public, "odd:nul", client=Registry())
+
+
+def test_plain_http_needs_listing_unless_the_registry_is_nearby(private, monkeypatch):
+    secrets = [pull_secret(private.host, *LOGIN)]
+    assert ask(private, "team/app:1", secrets, client=Registry())["entrypoint"] == ["/private"]
+    monkeypatch.setattr("baton.kube.registry.NEARBY", [])
+    assert "--insecure-registry" in refused(private, "team/app:1", secrets, client=Registry())
 
 
 def test_a_password(private):
@@ -126,6 +132,6 @@ def test_tls(tmp_path, monkeypatch):
     with Server(tmp_path, LOGIN, tls=tls) as server:
         server.push("app:1", ["/app"])
         secrets = [pull_secret(server.host, *LOGIN)]
-        assert "TLS failed" in refused(server, "app:1", secrets, client=Registry())
+        assert "not trusted" in refused(server, "app:1", secrets, client=Registry())
         monkeypatch.setenv("REQUESTS_CA_BUNDLE", str(tls[0]))
         assert ask(server, "app:1", secrets, client=Registry())["entrypoint"] == ["/app"]

@@ -10,6 +10,7 @@ from __future__ import annotations
 import base64
 import contextlib
 import hashlib
+import ipaddress
 import re
 import socket
 import threading
@@ -39,6 +40,9 @@ DIGEST = r"sha256:[0-9a-f]{64}|sha512:[0-9a-f]{128}"
 HOST = re.compile(r"([a-zA-Z0-9][a-zA-Z0-9.-]*|\[[0-9a-fA-F:]+\])(:[0-9]{1,5})?")
 PART = r"[a-z0-9]+(?:(?:\.|__?|-+)[a-z0-9]+)*"
 NAME = re.compile(rf"(?P<path>{PART}(?:/{PART})*)(?::\w[\w.-]{{0,127}})?(?:@(?:{DIGEST}))?", re.ASCII)
+NEARBY = [
+    ipaddress.ip_network(each) for each in ("127.0.0.0/8", "::1", "10.0.0.0/8", "172.16.0.0/12", "192.168.0.0/16")
+]
 ACCEPT = (
     "application/vnd.oci.image.index.v1+json, application/vnd.oci.image.manifest.v1+json, "
     "application/vnd.docker.distribution.manifest.list.v2+json, application/vnd.docker.distribution.manifest.v2+json"
@@ -54,6 +58,10 @@ class RegistryError(Exception):
 
 class _Denied(RegistryError):
     """Other credentials may do better. Some registries answer 404 to hide what is private."""
+
+
+class _NoTls(RegistryError):
+    """The other side does not speak TLS at all. A certificate that is not trusted is another matter."""
 
 
 class _Descriptor(pydantic.BaseModel):
@@ -87,6 +95,15 @@ def parse_image(image: str) -> Container:
     container = Container(f"host.invalid/{rest}")  # oras has other rules for telling a host from a folder
     container.registry = host
     return container
+
+
+def is_nearby(registry: str) -> bool:
+    """Whether plain HTTP will do without being listed, as it does in Tekton: for localhost and private addresses."""
+    host = re.sub(r":\d+$", "", registry).strip("[]")
+    try:
+        return any(ipaddress.ip_address(host) in network for network in NEARBY)
+    except ValueError:
+        return host == "localhost" or host.endswith(".localhost")
 
 
 def logins(container: Container, secrets: list[Json]) -> list[tuple[str, str]]:
@@ -265,17 +282,26 @@ class Registry:
         """The image pinned by digest, with its entrypoint and cmd. An `architecture` of "" is unknown."""
         try:
             container = parse_image(image)
-            plain = container.registry in self.insecure
-            denials = []
-            with self._session() as session:
-                for login in [*logins(container, secrets), None]:
-                    try:
-                        return self._look_up(_Repository(session, container, plain, login), architecture)
-                    except _Denied as denial:
-                        denials.append(denial)
-            raise denials[0]
+            try:
+                return self._with_each_login(container, secrets, architecture, self.insecure)
+            except _NoTls:
+                if not is_nearby(container.registry):
+                    raise
+            return self._with_each_login(container, secrets, architecture, self.insecure | {container.registry})
         except RegistryError as error:
             raise RegistryError(f'cannot read the entrypoint of "{image[:300]}": {error}', error.passing) from None
+
+    def _with_each_login(
+        self, container: Container, secrets: list[Json], architecture: str, insecure: frozenset[str]
+    ) -> Json:
+        denials, plain = [], container.registry in insecure
+        with self._session(insecure) as session:
+            for login in [*logins(container, secrets), None]:
+                try:
+                    return self._look_up(_Repository(session, container, plain, login), architecture)
+                except _Denied as denial:
+                    denials.append(denial)
+        raise denials[0]
 
     def _look_up(self, repository: _Repository, architecture: str) -> Json:
         container = repository.container
@@ -297,9 +323,9 @@ class Registry:
         return {"image": pinned, **orjson.loads(command)}
 
     @contextlib.contextmanager
-    def _session(self) -> Iterator[_Session]:
+    def _session(self, insecure: frozenset[str]) -> Iterator[_Session]:
         """Gives failures our own words, since the libraries' messages quote what the other side sent."""
-        transport = _Transport(self.insecure, self.timeout)
+        transport = _Transport(insecure, self.timeout)
         timer = threading.Timer(self.timeout, transport.expire)
         timer.daemon = True
         timer.start()
@@ -312,7 +338,9 @@ class Registry:
             if isinstance(error, RegistryError):
                 raise
             if isinstance(error, requests.exceptions.SSLError):
-                raise RegistryError("TLS failed: the certificate is not trusted, or it speaks plain HTTP") from None
+                if "CERTIFICATE_VERIFY_FAILED" in str(error) or transport.sockets:
+                    raise RegistryError("TLS failed: the certificate is not trusted") from None
+                raise _NoTls("TLS failed: if it speaks plain HTTP, list it with --insecure-registry") from None
             if isinstance(error, requests.ConnectionError | urllib3.exceptions.HTTPError):
                 raise RegistryError("the connection to the registry failed", passing=True) from None
             raise RegistryError("the registry's reply is not valid") from None
