@@ -716,6 +716,14 @@ spec:
                     value:
                       description: The result's value.
                       x-kubernetes-preserve-unknown-fields: true
+              provenance:
+                description: Not written by Baton. It is kept in the runs that Tekton ran.
+                type: object
+                x-kubernetes-preserve-unknown-fields: true
+              spanContext:
+                description: Not written by Baton. It is kept in the runs that Tekton ran.
+                type: object
+                x-kubernetes-preserve-unknown-fields: true
               finallyStartTime:
                 description: When the finally tasks started.
                 type: string
@@ -1520,6 +1528,14 @@ spec:
                     value:
                       description: The result's value.
                       x-kubernetes-preserve-unknown-fields: true
+              provenance:
+                description: Not written by Baton. It is kept in the runs that Tekton ran.
+                type: object
+                x-kubernetes-preserve-unknown-fields: true
+              spanContext:
+                description: Not written by Baton. It is kept in the runs that Tekton ran.
+                type: object
+                x-kubernetes-preserve-unknown-fields: true
               finallyStartTime:
                 description: When the finally tasks started.
                 type: string

@@ -396,6 +396,14 @@ spec:
                     value:
                       description: The result's value.
                       x-kubernetes-preserve-unknown-fields: true
+              provenance:
+                description: Not written by Baton. It is kept in the runs that Tekton ran.
+                type: object
+                x-kubernetes-preserve-unknown-fields: true
+              spanContext:
+                description: Not written by Baton. It is kept in the runs that Tekton ran.
+                type: object
+                x-kubernetes-preserve-unknown-fields: true
               podName:
                 description: The pod of the current attempt.
                 type: string
@@ -449,6 +457,22 @@ spec:
                           value:
                             description: The result's value.
                             x-kubernetes-preserve-unknown-fields: true
+                    provenance:
+                      description: Not written by Baton. It is kept in the runs that Tekton ran.
+                      type: object
+                      x-kubernetes-preserve-unknown-fields: true
+                    inputs:
+                      description: Not written by Baton. It is kept in the runs that Tekton ran.
+                      type: array
+                      items:
+                        type: object
+                        x-kubernetes-preserve-unknown-fields: true
+                    outputs:
+                      description: Not written by Baton. It is kept in the runs that Tekton ran.
+                      type: array
+                      items:
+                        type: object
+                        x-kubernetes-preserve-unknown-fields: true
               sidecars:
                 description: The state of each sidecar.
                 type: array
@@ -482,6 +506,10 @@ spec:
                 items:
                   type: object
                   x-kubernetes-preserve-unknown-fields: true
+              artifacts:
+                description: Not written by Baton. It is kept in the runs that Tekton ran.
+                type: object
+                x-kubernetes-preserve-unknown-fields: true
               taskResults:
                 description: The v1beta1 name of results.
                 type: array
@@ -873,6 +901,14 @@ spec:
                     value:
                       description: The result's value.
                       x-kubernetes-preserve-unknown-fields: true
+              provenance:
+                description: Not written by Baton. It is kept in the runs that Tekton ran.
+                type: object
+                x-kubernetes-preserve-unknown-fields: true
+              spanContext:
+                description: Not written by Baton. It is kept in the runs that Tekton ran.
+                type: object
+                x-kubernetes-preserve-unknown-fields: true
               podName:
                 description: The pod of the current attempt.
                 type: string
@@ -926,6 +962,22 @@ spec:
                           value:
                             description: The result's value.
                             x-kubernetes-preserve-unknown-fields: true
+                    provenance:
+                      description: Not written by Baton. It is kept in the runs that Tekton ran.
+                      type: object
+                      x-kubernetes-preserve-unknown-fields: true
+                    inputs:
+                      description: Not written by Baton. It is kept in the runs that Tekton ran.
+                      type: array
+                      items:
+                        type: object
+                        x-kubernetes-preserve-unknown-fields: true
+                    outputs:
+                      description: Not written by Baton. It is kept in the runs that Tekton ran.
+                      type: array
+                      items:
+                        type: object
+                        x-kubernetes-preserve-unknown-fields: true
               sidecars:
                 description: The state of each sidecar.
                 type: array
@@ -959,6 +1011,10 @@ spec:
                 items:
                   type: object
                   x-kubernetes-preserve-unknown-fields: true
+              artifacts:
+                description: Not written by Baton. It is kept in the runs that Tekton ran.
+                type: object
+                x-kubernetes-preserve-unknown-fields: true
               taskResults:
                 description: The v1beta1 name of results.
                 type: array

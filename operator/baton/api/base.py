@@ -14,7 +14,7 @@ import pydantic
 from pydantic import AfterValidator, BeforeValidator, PlainValidator, WithJsonSchema
 from pydantic.alias_generators import to_camel
 
-from baton.api import limits
+from baton.api import limits, spelling
 from baton.api.faults import Fault, Path, nearest
 
 Json = dict[str, Any]
@@ -138,10 +138,19 @@ def refusal(info: pydantic.fields.FieldInfo) -> str:
     return str(info.json_schema_extra["refused"]) if isinstance(info.json_schema_extra, dict) else ""
 
 
+def _is_kubernetes(annotation: Any) -> bool:
+    return annotation == Json or any(map(_is_kubernetes, typing.get_args(annotation)))
+
+
 @functools.cache
-def _fields(model: type[Model]) -> dict[str, tuple[type[Model] | None, bool, str]]:
+def _fields(model: type[Model]) -> dict[str, tuple[type[Model] | None, bool, bool, str]]:
     return {
-        info.alias or name: (inner_model(info.annotation), typing.get_origin(info.annotation) is dict, refusal(info))
+        info.alias or name: (
+            inner_model(info.annotation),
+            typing.get_origin(info.annotation) is dict,
+            _is_kubernetes(info.annotation),
+            refusal(info),
+        )
         for name, info in model.model_fields.items()
     }
 
@@ -162,12 +171,14 @@ def _tidy(model: type[Model], raw: Any, path: Path, faults: list[Fault]) -> Any:
                     faults.append(Fault(where, f'unknown field "{key}"{nearest(str(key), fields)}'))
                 continue
             faults.append(Fault(where, f'read as "{name}"', warning=True))
-        inner, mapping, unsupported = fields[name]
+        inner, mapping, kubernetes, unsupported = fields[name]
         if unsupported:
             if value:
                 faults.append(Fault(where, f"{unsupported} are not supported; {SEE}"))
         elif inner and mapping and isinstance(value, dict):
             tidy[name] = {k: _tidy(inner, v or {}, (*where, k), faults) for k, v in value.items()}
+        elif kubernetes and value is not None:
+            tidy[name] = spelling.mended(value, where, faults)
         elif value is not None:
             tidy[name] = _tidy(inner, value, where, faults) if inner else value
     return tidy

@@ -7,6 +7,8 @@ from typing import Annotated
 from baton.api.base import AnyValue, Inline, Json, Kubernetes, Model, field
 from baton.api.common import When
 
+TEKTONS = "Not written by Baton. It is kept in the runs that Tekton ran."
+
 
 class Condition(Model):
     type: str = field("Succeeded for a run, Ready for a definition.")
@@ -33,6 +35,8 @@ class RunStatus(Status):
     start_time: str = field("When the run started.")
     completion_time: str = field("When the run ended.")
     results: list[Result] = field("The run's results.")
+    provenance: Kubernetes = field(TEKTONS)
+    span_context: Kubernetes = field(TEKTONS)
 
 
 class ChildReference(Model):
@@ -76,6 +80,9 @@ class ContainerState(Model):
 class StepState(ContainerState):
     termination_reason: str = field("Completed, Error, Continued, Skipped, TimeoutExceeded or the like.")
     results: list[Result] = field("The step's results.")
+    provenance: Kubernetes = field(TEKTONS)
+    inputs: list[Kubernetes] = field(TEKTONS)
+    outputs: list[Kubernetes] = field(TEKTONS)
 
 
 class TaskRunStatus(RunStatus):
@@ -84,4 +91,5 @@ class TaskRunStatus(RunStatus):
     steps: list[StepState] = field("The state of each step.")
     sidecars: list[ContainerState] = field("The state of each sidecar.")
     retries_status: list[Kubernetes] = field("The status of each earlier attempt.")
+    artifacts: Kubernetes = field(TEKTONS)
     task_results: list[Result] = field("The v1beta1 name of results.")

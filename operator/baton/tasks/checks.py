@@ -22,6 +22,13 @@ LABEL = re.compile(r"[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?")
 RESULT = re.compile(r"([A-Za-z0-9][-\w.]{0,250})?[A-Za-z0-9]", re.ASCII)
 ON_ERROR = ("continue", "stopAndFail")
 ACTION_FIELDS = ("image", "command", "args", "script", "working_dir", "env", "volume_mounts", "results")
+SOURCE_KEYS = {
+    "persistentVolumeClaim": "claimName",
+    "configMap": "name",
+    "secret": "secretName",
+    "projected": "sources",
+    "csi": "driver",
+}
 
 
 def check_label(name: str, path: Path) -> Iterator[Fault]:
@@ -66,9 +73,11 @@ def _results(results: Sequence[Declaration], path: Path) -> Iterator[Fault]:
 def _program(program: Program, script: str, path: Path) -> Iterator[Fault]:
     if script and program.command:
         yield Fault((*path, "script"), "use either script or command")
+    if script.lstrip().startswith("#!win"):
+        yield Fault((*path, "script"), f"Windows scripts are not supported; {SEE}")
     for index, mount in enumerate(program.volume_mounts):
-        where = (*path, "volumeMounts", index)
-        if mount.mount_path.startswith("/tekton/") and not mount.mount_path.startswith("/tekton/home"):
+        where, place = (*path, "volumeMounts", index), posixpath.normpath(mount.mount_path)
+        if place.startswith("/tekton/") and not place.startswith("/tekton/home"):
             yield Fault((*where, "mountPath"), "paths under /tekton/ are reserved, except /tekton/home")
         if mount.name.startswith("tekton-internal-"):
             yield Fault((*where, "name"), 'names that start with "tekton-internal-" are reserved')
@@ -102,6 +111,16 @@ def _step(step: Step, path: Path, has_image: bool) -> Iterator[Fault]:
             yield Fault((*path, "when", index, "cel"), f"CEL over a step's result is not supported; {SEE}")
 
 
+def _mount_paths(task: TaskSpec, path: Path) -> Iterator[Fault]:
+    """A workspace must not lie under another, or under a step's own mount, at the same path."""
+    programs = filter(None, [task.step_template, *task.steps])
+    taken = {posixpath.normpath(mount.mount_path) for each in programs for mount in each.volume_mounts}
+    for index, each in enumerate(task.workspaces):
+        if (place := posixpath.normpath(each.mount_path or f"/workspace/{each.name}")) in taken:
+            yield Fault((*path, "workspaces", index, "mountPath"), f'mount path "{place}" appears more than once')
+        taken.add(place)
+
+
 def check_task(
     task: TaskSpec, path: Path, actions: Mapping[int, StepActionSpec], outer: Shapes, propagated: Collection[str] = ()
 ) -> Iterator[Fault]:
@@ -114,8 +133,7 @@ def check_task(
     yield from check_names(task.sidecars, (*path, "sidecars"), "sidecar")
     yield from check_names(task.volumes, (*path, "volumes"), "volume")
     yield from check_names(task.workspaces, (*path, "workspaces"), "workspace")
-    places = (posixpath.normpath(each.mount_path or f"/workspace/{each.name}") for each in task.workspaces)
-    yield from duplicates((((*path, "workspaces", n, "mountPath"), at) for n, at in enumerate(places)), "mount path")
+    yield from _mount_paths(task, path)
     workspaces = [*(each.name for each in task.workspaces), *propagated]
     if task.step_template:
         yield from _program(task.step_template, "", (*path, "stepTemplate"))
@@ -144,7 +162,7 @@ def check_bindings(bindings: Sequence[WorkspaceBinding], path: Path) -> Iterator
         sources = binding.sources()
         if len(sources) != 1:
             yield Fault((*path, index), f"needs exactly one volume source, such as emptyDir; it has {len(sources)}")
-        for source, key in (("persistentVolumeClaim", "claimName"), ("configMap", "name"), ("secret", "secretName")):
+        for source, key in SOURCE_KEYS.items():
             if source in sources and not sources[source].get(key):
                 yield Fault((*path, index, source, key), "is required")
         for key in ("metadata", "spec"):

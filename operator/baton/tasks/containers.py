@@ -40,6 +40,8 @@ class Layout:
     env: list[Json]
     salt: str
     credentials: bool
+    credentials_named: bool
+    """Whether a step names the credentials' folder, which must then be there even if it is empty."""
     numbered: bool
     """Whether steps' folders are also mounted by number, which costs mounts and is rarely wanted."""
     scripts: dict[str, str] = field(default_factory=dict)
@@ -59,9 +61,8 @@ class Layout:
         own = [each | {"mountPath": self.root + each["mountPath"]} for each in fields.get("volumeMounts", [])]
         shared = [self._mount("bin", self.path("bin")), self._mount("downward", self.path("scripts"))]
         by_path = {each["mountPath"].rstrip("/"): each for each in (*shared, *mounts, *filled.mounts, *own)}
-        env = {each["name"]: each for each in (*fields.get("env", []), *self.env)}
         rest = {key: value for key, value in fields.items() if key not in OWN_FIELDS}
-        return rest | {"name": name, "volumeMounts": list(by_path.values()), "env": list(env.values())}
+        return rest | {"name": name, "volumeMounts": list(by_path.values())}
 
     def _argv(self, name: str, fields: Json) -> list[str]:
         if "script" not in fields:
@@ -118,8 +119,10 @@ class Layout:
             mounts += [self._mount(f"step-{earlier}", path, writable=earlier == index) for path in paths]
         if self.credentials:
             mounts += [self._mount("creds", self.path("creds-secrets"))]
+        if self.credentials or self.credentials_named:
             mounts += [self._mount(f"creds-{index}", self.root + credentials.FOLDER, writable=True)]
         container = self._container(container_name("step", step.name), step, mounts)
+        container["env"] = list({each["name"]: each for each in (*container.get("env", []), *self.env)}.values())
         options, tokens = self._options(index, step), dict[tuple[str, str], str]()
         if (directory := container.pop("workingDir", "")) and not directory.startswith("/"):
             container["workingDir"] = f"{self.root}/workspace"  # where Tekton makes a relative one
@@ -153,7 +156,7 @@ class Layout:
         """All of Baton's own, but for the runner and the credentials."""
         folders = ["workspace", "home", "results", *(f"step-{index}" for index in range(len(self.steps)))]
         volumes: list[Json] = [{"name": f"{INTERNAL}-{name}", "emptyDir": {}} for name in folders]
-        if self.credentials:
+        if self.credentials or self.credentials_named:
             memory = {"emptyDir": {"medium": "Memory"}}
             volumes += [{"name": f"{INTERNAL}-creds-{index}", **memory} for index in range(len(self.steps))]
         files = {file: f"baton.dev/{file}" for file in self.scripts} | {"ready": "tekton.dev/ready"}

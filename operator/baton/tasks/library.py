@@ -20,7 +20,8 @@ from baton.expressions import references
 from baton.expressions.references import ExpressionError, Scope
 
 NAME = re.compile(r"[a-z0-9]([a-z0-9.-]{0,251}[a-z0-9])?")
-RESOLVER_PARAMS = ("kind", "name", "namespace")
+RESOLVER_PARAMS = ("kind", "name", "namespace", "cache")
+"""`cache` changes nothing: a run always reads a definition once."""
 
 
 @functools.lru_cache(256)
@@ -54,6 +55,8 @@ def check_ref(kind: str, ref: Ref, path: Path) -> Iterator[Fault]:
     if isinstance(ref, TaskRef):
         if ref.kind == "task":
             yield Fault((*path, "kind"), 'read as "Task"', warning=True)
+        elif ref.kind == "ClusterTask":
+            yield Fault((*path, "kind"), f"ClusterTasks are not supported; use the cluster resolver; {SEE}")
         elif ref.kind not in ("", "Task") or (ref.api_version and not ref.api_version.startswith("tekton.dev/")):
             yield Fault((*path, "kind"), f'"{ref.kind}" is not Task, and custom tasks are not supported; {SEE}')
     given = by_name(ref.params)

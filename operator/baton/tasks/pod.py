@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import base64
+import re
 from dataclasses import replace
 
 from baton.api import limits
-from baton.api.base import Json
+from baton.api.base import SEE, Json
 from baton.api.common import layered
 from baton.api.faults import Failure
 from baton.api.objects import MANAGED, compact, digest, inherited, label, owner_reference, owns, size
@@ -21,6 +22,8 @@ from baton.tasks.workspaces import create_claims
 
 GATE, ATTEMPT = "baton.dev/recorded", "baton.dev/attempt"
 FROM_PARENT = [f"tekton.dev/{key}" for key in ("pipeline", "pipelineRun", "pipelineRunUID", "pipelineTask", "memberOf")]
+NUMBERED = re.compile(r"/tekton/steps(?!/step-)")
+EXECUTION_MODE = "experimental.tekton.dev/execution-mode"
 RESTRICTED = {
     "allowPrivilegeEscalation": False,
     "capabilities": {"drop": ["ALL"]},
@@ -52,6 +55,7 @@ def build(observed: Observed, program: Program, number: int, name: str, inputs: 
     secret = _credentials(observed, identity)
     create_claims(observed, attempt.bindings)
 
+    text = str([step.fields for step in steps])
     layout = Layout(
         root=attempt.root,
         steps=[step.name for step in steps],
@@ -60,7 +64,8 @@ def build(observed: Observed, program: Program, number: int, name: str, inputs: 
         env=template.pop("env", []),
         salt=digest([run["metadata"]["uid"], number], 12),
         credentials=bool(secret),
-        numbered="/tekton/steps" in str([program.shown, *program.actions.values()]),
+        credentials_named=credentials.FOLDER in text,
+        numbered=bool(NUMBERED.search(text)),
     )
     containers = _sized(observed, program, steps, [layout.step(index, step) for index, step in enumerate(steps)])
     beside = [layout.sidecar(each) for each in sidecars]
@@ -104,6 +109,8 @@ def _metadata(run: Json, program: Program, name: str, scripts: dict[str, str]) -
     if program.key:
         labels["tekton.dev/task"] = label(task["name"])
     annotations = inherited(task.get("annotations"), own.get("annotations"))
+    if annotations.get(EXECUTION_MODE) == "hermetic":
+        raise Failure("TaskRunValidationFailed", f"{EXECUTION_MODE}: hermetic execution is not supported; {SEE}")
     return {
         "name": name,
         "namespace": own["namespace"],

@@ -94,7 +94,7 @@ def resolve(observed: Observed) -> tuple[str, list[Fault]]:
     actions, found = library.actions(task, scope, _path(key))
     faults += sourced(found, key)
     for index, step in enumerate(task.steps):
-        if step.ref and str(index) not in actions and not errors(found):
+        if step.ref and str(index) not in actions and not errors([*found, *check_ref("StepAction", step.ref, ())]):
             where = (*_path(key), "steps", index, "ref")
             faults += sourced([Fault(where, "does not give the name of a StepAction")], key)
     timeout = run.timeout or observed.settings.timeout

@@ -13,6 +13,7 @@ from baton.expressions import guards, params, references
 from baton.expressions.references import Later, Scope
 from baton.tasks import credentials
 from baton.tasks.program import Program
+from baton.tasks.usage import defaulted_objects
 from baton.tasks.workspaces import Mounted, claim_name, with_claim
 
 MERGE_KEYS = {"env": "name", "volumeMounts": "mountPath", "volumeDevices": "devicePath", "ports": "containerPort"}
@@ -129,5 +130,8 @@ def _settled(values: dict[str, Any], own: Scope) -> dict[str, Any]:
 
 def _action(action: StepActionSpec, step: Step, scope: Scope) -> Json:
     given = {name: references.value(value, scope) for name, value in by_name(step.params).items()}
+    for name in defaulted_objects(action) & given.keys():
+        if not isinstance(given[name], dict) and not (isinstance(given[name], Later) and given[name].type == "object"):
+            del given[name]
     rest = {key: value for key, value in scope.items() if not key.startswith("params.")}
     return fill(action.dump(), rest | params.bind(action.params, given, rest))

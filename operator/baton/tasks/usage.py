@@ -6,8 +6,8 @@ from collections import ChainMap
 from collections.abc import Collection, Iterator, Mapping
 from typing import Any, cast
 
-from baton.api.faults import Fault, Path
-from baton.api.task import StepActionSpec, TaskSpec
+from baton.api.faults import Fault, Path, nearest
+from baton.api.task import Step, StepActionSpec, TaskSpec
 from baton.expressions import params, references, shapes
 from baton.expressions.references import Reference
 from baton.expressions.shapes import STRING, Shape, Shapes
@@ -37,11 +37,11 @@ def own_shapes(task: TaskSpec, workspaces: Collection[str]) -> dict[str, Shape]:
 def _tolerated(reference: Reference, field: Path) -> bool:
     """Slips that Tekton lets through as plain text, and that published tasks contain."""
     root = reference.path[0]
+    if "displayName" in field:
+        return True
     if root == "params":
         return "valueFrom" in field or "default" in field
-    if root == "workspaces":
-        return "when" in field
-    return root in ("context", "inputs", "outputs", "resources", "credentials")
+    return root in ("workspaces", "context", "inputs", "outputs", "resources", "credentials")
 
 
 def _check(tree: Any, path: Path, known: Shapes, open_ended: Collection[str] = ()) -> Iterator[Fault]:
@@ -75,7 +75,7 @@ def check_task(
                 message = f"{reference.text}: a step's result can be used in env, command, args, params and when"
                 yield Fault((*where, *field), message)
         if action:
-            yield from params.check_given(action.params, step.params, (*where, "params"), visible, {})
+            yield from _call(action, step, (*where, "params"), visible)
         elif step.ref:
             unread.add(f"steps.{name}")
         earlier |= shapes.declared(f"steps.{name}.results", declared)
@@ -84,6 +84,23 @@ def check_task(
         if result.value is not None and (actual := shapes.type_of(result.value, earlier)) not in (None, result.kind):
             message = f"is of type {actual}, but the result is of type {result.kind}"
             yield Fault((*path, "results", index, "value"), message)
+
+
+def _call(action: StepActionSpec, step: Step, path: Path, known: Shapes) -> Iterator[Fault]:
+    names = [each.name for each in action.params]
+    lenient = {(*path, n, "value") for n, each in enumerate(step.params) if each.name in defaulted_objects(action)}
+    for index, param in enumerate(step.params):
+        if param.name not in names:
+            message = f'the StepAction has no param "{param.name}"{nearest(param.name, names)}'
+            yield Fault((*path, index, "name"), message)
+    for fault in params.check_given(action.params, step.params, path, known, {}):
+        slip = fault.reason == "ParameterTypeMismatch" and fault.path in lenient
+        yield Fault(fault.path, f"{fault.message}, so its default is used", warning=True) if slip else fault
+
+
+def defaulted_objects(action: StepActionSpec) -> set[str]:
+    """As in Tekton, these params keep their default when a step gives them something that is not an object."""
+    return {each.name for each in action.params if isinstance(each.default, dict)}
 
 
 def check_action(action: StepActionSpec, path: Path) -> Iterator[Fault]:

@@ -1,0 +1,241 @@
+"""From a TaskRun to its pod."""
+
+import pytest
+import yaml
+
+from baton.api import limits
+from baton.api.faults import Failure, errors
+from baton.api.plan import Create, Observed, Refusal, Settings, Unanswered
+from baton.tasks import placement, pod, program
+
+RUNNER = {"architecture": "amd64", "configMap": "runner"}
+
+
+def build(spec, settings=None, metadata=None, **known):
+    """`known` gives the answers by kind."""
+    metadata = {"name": "run", "namespace": "n", "uid": "u", **(metadata or {})}
+    run = {"kind": "TaskRun", "metadata": metadata, "spec": yaml.safe_load(spec) if isinstance(spec, str) else spec}
+    known, answers = {"Runner": RUNNER, "LimitRanges": {"items": []}} | known, {}
+    observed = Observed(run, answers=answers, settings=settings or Settings())
+    while True:
+        try:
+            snapshot, faults = program.resolve(observed)
+            assert not errors(faults)
+            return pod.build(observed, program.load(snapshot), 0, "run-pod", "inputs")
+        except Unanswered as unanswered:
+            for ask in unanswered.actions:
+                if isinstance(ask, Create):
+                    answers[ask.key] = ask.manifest
+                else:
+                    answers[ask] = known.get(ask.kind)(ask) if callable(known.get(ask.kind)) else known.get(ask.kind)
+
+
+def inline(*steps, task="", run=""):
+    listed = [{"image": "i", "command": ["c"], **(yaml.safe_load(f"{{{each}}}"))} for each in steps or [""]]
+    return {"taskSpec": {"steps": listed, **yaml.safe_load(f"{{{task}}}")}, **yaml.safe_load(f"{{{run}}}")}
+
+
+def containers(spec, **known):
+    return build(spec, **known)["spec"]["containers"]
+
+
+def mounts(container):
+    return {each["mountPath"]: each for each in container["volumeMounts"]}
+
+
+def option(container, name):
+    return container["command"][container["command"].index(name) + 1]
+
+
+def test_the_usual_pod_is_gated_and_has_only_its_steps():
+    spec = build(inline("name: one", ""))["spec"]
+    assert [each["name"] for each in spec["containers"]] == ["step-one", "step-unnamed-1"]
+    assert (spec["schedulingGates"], spec["restartPolicy"]) == ([{"name": pod.GATE}], "Never")
+    assert "initContainers" not in spec
+    first, second = spec["containers"]
+    assert option(second, "--after") == option(first, "--dir")
+    assert mounts(second)["/tekton/steps/step-one"]["readOnly"]
+    assert {"/workspace", "/tekton/home", "/tekton/results"} <= mounts(first).keys()
+
+
+PARAMS = """params: [{name: s, default: 'a $b'}, {name: a, default: [x, y z]}, {name: none, default: []},
+    {name: o, properties: {k: {}}, default: {k: v}}], results: [{name: r}], workspaces: [{name: w, optional: true}]"""
+
+
+@pytest.mark.parametrize(
+    ("args", "filled"),
+    [
+        (["$(params.a)", "$(params.a[*])", "$(params.none)"], ["x", "y z", "x", "y z"]),
+        (["-$(params.a[1])", "$(params.o.k)", "$(inputs.params.o.k)"], ["-y z", "v", "v"]),
+        (["$(params.s)", "$(HOME)"], ["a $$b", "$(HOME)"]),  # only the value is hidden from the kubelet
+        (["$(results.r.path)", "$(context.taskRun.name)"], ["/tekton/results/r", "run"]),
+        (["$(workspaces.w.bound)", "$(workspaces.w.path)"], ["false", ""]),
+        (["$(workspaces.undeclared.path)"], ["$(workspaces.undeclared.path)"]),
+    ],
+)
+def test_arguments(args, filled):
+    assert containers(inline(f"args: {args}", task=PARAMS))[0]["args"] == ["c", *filled]
+
+
+@pytest.mark.parametrize(
+    ("script", "stored"), [("echo", "#!/bin/sh\nset -e\necho"), ("\n#!/bin/bash\necho", "#!/bin/bash\necho")]
+)
+def test_scripts(script, stored):
+    made = build({"taskSpec": {"steps": [{"image": "i", "script": script, "args": ["a"]}]}})
+    assert made["metadata"]["annotations"]["baton.dev/script-0"] == stored
+    assert made["spec"]["containers"][0]["args"] == ["/tekton/scripts/script-0", "a"]
+
+
+@pytest.mark.parametrize(
+    ("entrypoint", "cmd", "args", "argv"),
+    [(["e"], ["c"], [], ["e", "c"]), (["e"], ["c"], ["a"], ["e", "a"]), ([], ["$(c)"], [], ["$$(c)"])],
+)
+def test_a_step_with_no_command_runs_the_image_that_was_read(entrypoint, cmd, args, argv):
+    def image(ask):
+        assert (ask.name, ask.detail) == ("i", ("amd64", "pull"))
+        return {"image": "i@digest", "entrypoint": entrypoint, "cmd": cmd}
+
+    account = {"imagePullSecrets": [{"name": "pull"}]}
+    (step,) = containers(inline(f"command: [], args: {args}"), Entrypoint=image, ServiceAccount=account)
+    assert (step["image"], step["args"]) == ("i@digest", argv)
+
+
+def test_a_registrys_refusal_names_the_step():
+    with pytest.raises(Refusal, match=r'step "one" has no command.*denied'):
+        build(inline("name: one, command: []"), Entrypoint=Refusal("denied"))
+
+
+def test_the_pod_template_is_over_the_step_which_is_over_the_step_template():
+    spec = inline(
+        "env: [{name: B, value: step}, {name: C, value: step}], securityContext: {runAsUser: 2}",
+        task="""sidecars: [{image: i}], stepTemplate: {securityContext: {runAsUser: 1, runAsGroup: 1},
+            env: [{name: A, value: template}, {name: B, valueFrom: {fieldRef: {fieldPath: f}}}]}""",
+        run="podTemplate: {env: [{name: C, value: pod}], nodeSelector: {disk: fast}}",
+    )
+    made = build(spec, Settings(pod_template={"nodeSelector": {"disk": "slow"}, "hostNetwork": True}))["spec"]
+    step, sidecar = made["containers"]
+    assert step["env"] == yaml.safe_load("[{name: A, value: template}, {name: B, value: step}, {name: C, value: pod}]")
+    assert step["securityContext"] == {"runAsUser": 2, "runAsGroup": 1}
+    assert "env" not in sidecar
+    assert (made["nodeSelector"], made["hostNetwork"]) == ({"disk": "fast"}, True)
+
+
+def test_fields_in_another_letter_case_reach_the_pod_as_kubernetes_spells_them():
+    spec = build(inline("securitycontext: {runasuser: 1}", task="volumes: [{Name: v, emptydir: {}}]"))["spec"]
+    assert spec["containers"][0]["securityContext"] == {"runAsUser": 1}
+    assert {"name": "v", "emptyDir": {}} in spec["volumes"]
+
+
+@pytest.mark.parametrize(("given", "seen"), [("{k: given}", "given"), ("{}", "default"), ("text", "default")])
+def test_a_step_action_gives_the_step_its_program(given, seen):
+    action = "{image: a, command: [$(params.o.k)], params: [{name: o, properties: {k: {}}, default: {k: default}}]}"
+    spec = f"taskSpec: {{steps: [{{ref: {{name: a}}, params: [{{name: o, value: {given}}}]}}]}}"
+    (step,) = containers(spec, StepAction={"metadata": {"name": "a"}, "spec": yaml.safe_load(action)})
+    assert (step["image"], step["args"]) == ("a", [seen])
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "emptyDir: {}",
+        "configMap: {name: c}",
+        "secret: {secretName: s}",
+        "projected: {sources: [{secret: {name: s}}]}",
+        "csi: {driver: d, volumeAttributes: {a: b}}",
+        "persistentVolumeClaim: {claimName: c}",
+    ],
+)
+def test_a_workspace_is_mounted_in_steps_and_sidecars(source):
+    task = "workspaces: [{name: w, mountPath: /at, readOnly: true}], sidecars: [{image: i}]"
+    spec = build(inline(task=task, run=f"workspaces: [{{name: w, subPath: sub, {source}}}]"))["spec"]
+    step, sidecar = (mounts(each)["/at"] for each in spec["containers"])
+    assert step == sidecar
+    assert (step["subPath"], step["readOnly"]) == ("sub", True)
+    assert {"name": step["name"], **yaml.safe_load(source)} in spec["volumes"]
+
+
+def test_an_isolated_workspace_is_only_where_it_is_named():
+    naming = "workspaces: [{name: w, mountPath: /own}], args: [$(workspaces.w.path)]"
+    spec = inline(naming, "", task="workspaces: [{name: w}]", run="workspaces: [{name: w, emptyDir: {}}]")
+    first, second = containers(spec)
+    assert first["args"] == ["c", "/own"]
+    assert mounts(first)["/own"]["name"] not in [each["name"] for each in second["volumeMounts"]]
+
+
+@pytest.mark.parametrize(
+    ("arg", "path"), [("$(credentials.path)", "/tekton/creds"), ("/tekton/steps/0/exitCode", "/tekton/steps/0")]
+)
+def test_rare_folders_are_mounted_once_a_step_names_them(arg, path):
+    assert path not in mounts(containers(inline())[0])
+    spec = build(inline("args: [$(params.p)]", task=f"params: [{{name: p, default: '{arg}'}}]"))["spec"]
+    assert mounts(spec["containers"][0])[path]["name"] in [each["name"] for each in spec["volumes"]]
+
+
+def limit_range(rule):
+    return {"items": [{"spec": {"limits": [{"type": "Container", **yaml.safe_load(rule)}]}}]}
+
+
+@pytest.mark.parametrize(
+    ("step", "run", "rule", "resources"),
+    [
+        ("", "", "{}", "null"),
+        ("", "computeResources: {requests: {cpu: 1, memory: 2Ki}}", "{}", "requests: {cpu: 500m, memory: '1024'}"),
+        ("", "computeResources: {limits: {cpu: 1}}", "{}", "{limits: {cpu: 1}, requests: {cpu: 500m}}"),
+        ("", "computeResources: {requests: {cpu: 1}}", "min: {cpu: 600m}", "requests: {cpu: 600m}"),
+        ("", "", "defaultRequest: {cpu: 1}", "requests: {cpu: 500m}"),
+        ("", "", "{defaultRequest: {cpu: 1}, min: {cpu: 0.7}}", "requests: {cpu: 700m}"),
+        ("resources: {requests: {cpu: 2}}", "", "defaultRequest: {cpu: 1}", "requests: {cpu: 2}"),
+        ("resources: {limits: {cpu: 1m}}", "", "defaultRequest: {cpu: 1}", "{limits: {cpu: 1m}, requests: {cpu: 1m}}"),
+        (
+            "resources: {requests: {cpu: 1, memory: 1Mi}}",
+            "stepSpecs: [{name: unnamed-0, computeResources: {requests: {cpu: 2}}}]",
+            "{}",
+            "{requests: {cpu: 2, memory: 1Mi}, limits: {}}",
+        ),
+    ],
+)
+def test_the_resources_of_the_first_of_two_steps(step, run, rule, resources):
+    first, _ = containers(inline(step, "", run=run), LimitRanges=limit_range(rule))
+    assert first.get("resources") == yaml.safe_load(resources)
+
+
+@pytest.mark.parametrize(
+    ("modes", "together"),
+    [(["ReadWriteOnce"], True), (None, True), (["ReadWriteOnce", "ReadWriteMany"], False), (["ReadOnlyMany"], False)],
+)
+def test_only_a_claim_that_needs_one_node_ties_a_pipelines_pods_together(modes, together):
+    child = {
+        "labels": {"tekton.dev/pipelineRunUID": "parent"},
+        "annotations": {program.INPUTS: "x"},
+        "ownerReferences": [{"kind": "PipelineRun", "controller": True}],
+    }
+    spec = inline(run="workspaces: [{name: w, persistentVolumeClaim: {claimName: c}}]")
+    made = build(spec, metadata=child, PersistentVolumeClaim=modes and {"spec": {"accessModes": modes}})
+    assert ("podAffinity" in made["spec"]["affinity"]) == together
+    assert made["metadata"]["labels"].get(placement.SHARES) == ("parent" if together else None)
+
+
+def test_sidecars_are_wrapped_native_or_left_alone():
+    task = "sidecars: [{name: a, image: i, script: s}, {name: b, image: i}, {name: c, image: i, restartPolicy: Always}]"
+    spec = build(inline(task=task))["spec"]
+    step, wrapped, plain = spec["containers"]
+    assert option(wrapped, "--until") == option(step, "--dir")
+    assert "--await" in step["command"]
+    assert "command" not in plain
+    assert [each["name"] for each in spec["initContainers"]] == ["sidecar-c"]
+
+
+@pytest.mark.parametrize(
+    ("spec", "metadata", "words"),
+    [
+        (inline("onError: $(params.p)", run="params: [{name: p, value: x}]"), None, 'onError cannot be "x"'),
+        (inline(run="serviceAccountName: a/b"), None, "serviceAccountName"),
+        (inline(run="computeResources: {requests: {cpu: much}}"), None, '"much" is not a quantity'),
+        (inline(run="podTemplate: {affinity: {nodeAffinity: 1}}"), None, "podTemplate.affinity"),
+        (inline(f"command: [], script: {'x' * limits.SCRIPTS}"), None, "the scripts have"),
+        (inline(), {"annotations": {pod.EXECUTION_MODE: "hermetic"}}, "hermetic execution is not supported"),
+    ],
+)
+def test_no_pod_is_made_of(spec, metadata, words):
+    with pytest.raises(Failure, match=words):
+        build(spec, metadata=metadata)
