@@ -82,6 +82,12 @@ credentials() {
 }
 
 control_plane() {
+  # Only pods sign in as service accounts here, so the audit log is a list of what the chart's operator asks for.
+  cat >"$STATE/audit.yaml" <<EOF
+apiVersion: audit.k8s.io/v1
+kind: Policy
+rules: [{level: Metadata, userGroups: ["system:serviceaccounts"], omitStages: [RequestReceived]}]
+EOF
   # etcd 3.4.16 cannot report progress on demand; without the interval, a watch with no version times out.
   launch etcd etcd --experimental-watch-progress-notify-interval=500ms \
     --data-dir "$STATE/etcd" --listen-client-urls http://127.0.0.1:2379 \
@@ -91,6 +97,7 @@ control_plane() {
     --token-auth-file="$STATE/tokens.csv" --authorization-mode=RBAC --allow-privileged \
     --service-cluster-ip-range=10.96.0.0/16 --service-account-issuer=https://kubernetes.default.svc \
     --service-account-key-file="$STATE/sa.key" --service-account-signing-key-file="$STATE/sa.key" \
+    --audit-policy-file="$STATE/audit.yaml" --audit-log-path="$STATE/log/audit.json" \
     --kubelet-preferred-address-types=InternalIP --enable-aggregator-routing
   ready apiserver
   launch controller-manager kube-controller-manager --kubeconfig="$KUBECONFIG" --leader-elect=false \

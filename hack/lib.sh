@@ -5,6 +5,7 @@ ROOT=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 is_root() { [ "$(id -u)" = 0 ]; }
 has() { command -v "$1" >/dev/null; }
 die() { echo "$(basename "$0"): $*" >&2; exit 1; }
+debian_base() { (. /etc/os-release && echo "localhost/baton-base:$VERSION_CODENAME"); }
 
 if is_root; then TOOLS=${CLUSTER_TOOLS:-/opt/kube-tools}; else TOOLS=${CLUSTER_TOOLS:-$HOME/.cache/baton/tools}; fi
 export PATH=$ROOT/.venv/bin:$TOOLS/bin:$PATH
@@ -17,15 +18,47 @@ case $CLUSTER_DRIVER in kind | native) ;; *) die "CLUSTER_DRIVER is '$CLUSTER_DR
 export CLUSTER_DRIVER
 
 # stage NAME CMD...: a failure does not stop later stages; `summary` reports them all and sets the exit status.
-STAGES='' FAILED=0
+VERDICTS='' LANES=''
 stage() {
-  local name=$1 began=$SECONDS verdict=ok; shift
+  local name=$1 began=$SECONDS verdict=ok said; shift
+  keep_verdicts
   echo "=== $name"
-  "$@" || { verdict=FAILED; FAILED=1; }
-  STAGES+=$(printf '%-7s %4d s  %s' "$verdict" $((SECONDS - began)) "$name")$'\n'
+  if [ -n "${IN_LANE:-}" ]; then
+    said=$(mktemp "$VERDICTS/said.XXXXXX")
+    "$@" >"$said" 2>&1 || verdict=FAILED
+    printf -- '--- %s: %s\n%s\n' "$name" "$verdict" "$(<"$said")"
+  else
+    "$@" || verdict=FAILED
+  fi
+  printf '%-7s %4d s  %s\n' "$verdict" $((SECONDS - began)) "$name" >>"$VERDICTS/all"
 }
 
+# lane CMD...: run CMD's stages beside other lanes, until `join`. Each stage's output is shown whole, when it ends.
+lane() {
+  keep_verdicts
+  set -m # a process group of its own, so that an interrupt can be passed to all of it
+  (trap 'exit 130' TERM; IN_LANE=1; "$@") </dev/null &
+  set +m
+  LANES+=" $!"
+}
+
+join() {
+  local pid
+  for pid in $LANES; do wait "$pid" || echo "FAILED          a lane, between its stages" >>"$VERDICTS/all"; done
+  LANES=''
+}
+
+keep_verdicts() {
+  [ -z "$VERDICTS" ] || return 0
+  VERDICTS=$(mktemp -d)
+  trap 'for pid in $LANES; do kill -- "-$pid" 2>/dev/null || true; done; wait; rm -r "$VERDICTS"' EXIT
+  trap 'exit 130' INT TERM HUP
+}
+
+passing() { ! grep -q ^FAILED "$VERDICTS/all"; }
+
 summary() {
-  printf '\n%s%12d s  in all\n' "$STAGES" "$SECONDS"
-  return "$FAILED"
+  join
+  printf '\n%s\n%12d s  in all\n' "$(<"$VERDICTS/all")" "$SECONDS"
+  passing
 }

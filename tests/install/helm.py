@@ -10,6 +10,7 @@ from tests.support import ROOT
 from tests.support.cluster import run
 
 CHART = ROOT / "charts/baton"
+NO_CRDS = {"crds": {"install": False}}
 
 
 def needs(*programs):
@@ -34,3 +35,19 @@ def only(manifests, kind):
 def grants(rules):
     """Rules as a set of (resource, verb)."""
     return {(resource, verb) for rule in rules for resource in rule["resources"] for verb in rule["verbs"]}
+
+
+def operator_roles(values):
+    """The rules that are bound to the operator, by namespace. None is the whole cluster."""
+    manifests = render(NO_CRDS | values)
+    rules = {
+        (each["metadata"].get("namespace"), each["metadata"]["name"]): each.get("rules")
+        for each in manifests
+        if "rules" in each
+    }
+    granted = {}
+    for binding in manifests:
+        if any(subject["kind"] == "ServiceAccount" for subject in binding.get("subjects", [])):
+            namespace = binding["metadata"].get("namespace")
+            granted.setdefault(namespace, set()).update(grants(rules[namespace, binding["roleRef"]["name"]]))
+    return granted

@@ -6,14 +6,13 @@ import tomllib
 import pytest
 import yaml
 
-from tests.install.helm import CHART, grants, helm, needs, only, render
+from tests.install.helm import CHART, NO_CRDS, grants, helm, needs, only, operator_roles, render
 from tests.support import ROOT
 from tests.support.cluster import run
 
 pytestmark = needs("helm")
 
 MANUAL = ROOT / "docs/install.md"
-NO_CRDS = {"crds": {"install": False}}
 EVERYTHING = {
     "image": {"digest": "sha256:" + "0" * 64},
     "imagePullSecrets": [{"name": "pull"}],
@@ -39,22 +38,6 @@ def pod_spec(manifests):
 
 def arguments(values):
     return pod_spec(render(NO_CRDS | values))["containers"][0]["args"]
-
-
-def operator_roles(values):
-    """The rules that are bound to the operator, by namespace. None is the whole cluster."""
-    manifests = render(NO_CRDS | values)
-    rules = {
-        (each["metadata"].get("namespace"), each["metadata"]["name"]): each.get("rules")
-        for each in manifests
-        if "rules" in each
-    }
-    granted = {}
-    for binding in manifests:
-        if any(subject["kind"] == "ServiceAccount" for subject in binding.get("subjects", [])):
-            namespace = binding["metadata"].get("namespace")
-            granted.setdefault(namespace, set()).update(grants(rules[namespace, binding["roleRef"]["name"]]))
-    return granted
 
 
 @pytest.mark.parametrize("values", [{}, EVERYTHING], ids=["defaults", "everything"])

@@ -1,8 +1,10 @@
 """The cluster that `hack/cluster run` put this process beside."""
 
+import json
 import os
 import platform
 import subprocess
+from pathlib import Path
 
 from tests.support import ROOT
 
@@ -31,6 +33,14 @@ def run(*command, check=True, **options):
 def control(*arguments, **environment):
     """`hack/cluster ARGUMENTS`, as in control("restart", "apiserver") or control("image", folder, name)."""
     run(ROOT / "hack/cluster", *arguments, env={**os.environ, **environment})
+
+
+def audit_log():
+    """The requests that service accounts have made. Only the native cluster keeps one."""
+    if not native():
+        return []
+    *whole, _ = Path(os.environ["KUBECONFIG"]).with_name("log").joinpath("audit.json").read_text().split("\n")
+    return map(json.loads, whole)
 
 
 def apply_crds():

@@ -3,7 +3,7 @@
 from tests.install.helm import CHART, helm
 from tests.support import runs
 from tests.support.api import address, path
-from tests.support.cluster import run
+from tests.support.cluster import audit_log, run
 from tests.support.wait import until
 
 RESTRICTED = {"pod-security.kubernetes.io/enforce": "restricted"}
@@ -44,6 +44,16 @@ class Release:
     def logs(self):
         selector = "--selector", "app.kubernetes.io/name=baton"
         return run("kubectl", "logs", "--namespace", self.namespace, *selector, "--tail=-1", check=False).stdout
+
+    def requests(self, status=None):
+        """The (resource, verb) of each request that the operator has made, or of those that got this status."""
+        account = f"system:serviceaccount:{self.namespace}:baton"
+        return {
+            ("/".join(filter(None, map(entry["objectRef"].get, ("resource", "subresource")))), entry["verb"])
+            for entry in audit_log()
+            if entry["user"]["username"] == account and "objectRef" in entry
+            if status in (None, entry["responseStatus"]["code"])
+        }
 
 
 def restricted_run(name, tasks, finally_=(), spec=None, **fields):
