@@ -31,6 +31,16 @@ def test_namespaces_take_turns_and_a_key_waits_once():
     assert asyncio.run(available(filled(A1, A2, A1, A3, B1))) == [A1, B1, A2, A3]
 
 
+def test_routine_keys_take_turns_with_news_and_jump_their_line_when_woken():
+    queue, old = Queue(8), [Key("a", f"old-{n}") for n in range(4)]
+    for key in old:
+        queue.add(key, routine=True)
+    queue.add(A1)
+    queue.add(old[3])
+    queue.add(A1, routine=True)
+    assert asyncio.run(available(queue)) == [old[0], A1, old[1], old[3], old[2]]
+
+
 def test_a_key_that_is_woken_while_it_is_out_returns_once_it_is_back():
     async def main():
         queue = filled(A1)
@@ -104,7 +114,7 @@ def test_no_wake_is_lost_and_no_key_is_with_two_workers(seed):
         workers = [asyncio.create_task(work()) for _ in range(3)]
         for _ in range(300):
             owed.add(key := Key(chance.choice("abc"), chance.choice("1234")))
-            queue.add(key)
+            queue.add(key, routine=chance.random() < 0.3)
             if chance.random() < 0.5:
                 await asyncio.sleep(0)
         for _ in range(100):

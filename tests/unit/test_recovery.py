@@ -86,6 +86,12 @@ def test_it_lists_only_where_that_is_cheaper(going, finished, requests):
     assert len(server.requests) == requests
 
 
+def test_the_run_whose_pod_changed_last_is_confirmed_first():
+    items = in_flight(50)
+    items[70] = stored("Pod", "pod-20", 9, owner=items[20], state="Succeeded")
+    assert recover(items, Server(items))[1][:2] == ["RECOVERING", "run-20"]
+
+
 def test_it_completes_once_at_the_timeout_and_keeps_what_is_unknown():
     items, reports = in_flight(2), []
     server = Server(items, failing=["pod-0"])

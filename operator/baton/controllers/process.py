@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import contextlib
+import functools
 import gc
 import logging
 import secrets
@@ -138,10 +139,11 @@ class Process:
                     group.create_task(self._reconciler.work(queue))
                 if options.prune_after or options.prune_keep:
                     group.create_task(pruning.prune(cache, self._client, options.prune_after, options.prune_keep))
+                look_at = functools.partial(self._wake, routine=True)
                 for item in cache.every(*slim.RUNS, *DEFINITIONS):
                     if self._wakes.wanted(item):
-                        self._wake(item)
-                await recovery.run(self._enter, self._wake)
+                        look_at(item)
+                await recovery.run(self._enter, look_at)
         finally:
             self._queue = None
             queue.close()
@@ -151,9 +153,9 @@ class Process:
             if item["metadata"]["uid"] != cause:
                 self._wake(item)
 
-    def _wake(self, item: Json) -> None:
+    def _wake(self, item: Json, routine: bool = False) -> None:
         if self._queue is not None and self._recovery and item["metadata"]["uid"] not in self._recovery.unknown:
-            self._queue.add(key_of(item))
+            self._queue.add(key_of(item), routine)
 
     def _enter(self, state: State) -> None:
         self._state, recovery = state, self._recovery

@@ -1,7 +1,8 @@
 """The keys that wait for a worker.
 
 Namespaces take turns, so a flood in one delays another by a few reconciles at most. A key is with one worker at a time,
-and any number of wakes while it waits or is worked on come to one more reconcile.
+and any number of wakes while it waits or is worked on come to one more reconcile. A new leader looks at every run once,
+mostly to find nothing to do, so those keys wait in lines of their own and delay no run that has news.
 """
 
 from __future__ import annotations
@@ -19,6 +20,11 @@ class Key(NamedTuple):
     uid: str
 
 
+class Line(NamedTuple):
+    namespace: str
+    routine: bool
+
+
 def backoff(failures: int) -> float:
     return min(FIRST_DELAY * 2.0 ** min(failures - 1, 16), LONGEST_DELAY) * random.uniform(0.8, 1)
 
@@ -27,7 +33,7 @@ class Queue:
     def __init__(self, share: int) -> None:
         """`share` is the most keys of one namespace that are out at once, so a slow one cannot hold every worker."""
         self._share = share
-        self._lines: OrderedDict[str, deque[Key]] = OrderedDict()
+        self._lines: OrderedDict[Line, OrderedDict[Key, None]] = OrderedDict()
         self._wanted: set[Key] = set()
         self._out: set[Key] = set()
         self._held: set[Key] = set()
@@ -39,23 +45,25 @@ class Queue:
     def __len__(self) -> int:
         return len(self._wanted)
 
-    def add(self, key: Key) -> None:
+    def add(self, key: Key, routine: bool = False) -> None:
         if key not in self._wanted and key not in self._held:
             self._wanted.add(key)
             if key not in self._out:
-                self._line_up(key)
+                self._line_up(key, routine)
+        elif not routine and key in self._lines.get(line := Line(key.namespace, True), ()):
+            self._leave(line, key)
+            self._line_up(key)
 
     async def get(self) -> Key:
-        while (namespace := next((each for each in self._lines if self._busy[each] < self._share), None)) is None:
+        while not (line := next((each for each in self._lines if self._busy[each.namespace] < self._share), None)):
             self._idle.append(asyncio.get_running_loop().create_future())
             await self._idle[-1]
-        line = self._lines.pop(namespace)
-        key = line.popleft()
-        if line:
-            self._lines[namespace] = line
+        key = next(iter(self._lines[line]))
+        self._lines.move_to_end(line)
+        self._leave(line, key)
         self._wanted.remove(key)
         self._out.add(key)
-        self._busy[namespace] += 1
+        self._busy[key.namespace] += 1
         if timer := self._timers.pop(key, None):
             timer.cancel()
         return key
@@ -90,8 +98,13 @@ class Queue:
         self._held.discard(key)
         self.add(key)
 
-    def _line_up(self, key: Key) -> None:
-        self._lines.setdefault(key.namespace, deque()).append(key)
+    def _leave(self, line: Line, key: Key) -> None:
+        del self._lines[line][key]
+        if not self._lines[line]:
+            del self._lines[line]
+
+    def _line_up(self, key: Key, routine: bool = False) -> None:
+        self._lines.setdefault(Line(key.namespace, routine), OrderedDict())[key] = None
         while self._idle:
             if not (worker := self._idle.popleft()).done():
                 worker.set_result(None)

@@ -95,13 +95,17 @@ class Recovery:
         while runs:
             wanted = Counter(check.kind for run in runs for check in self._checks(run))
             await concurrently(take_list, [kind for kind in wanted if self._dense(kind, namespace, wanted[kind])])
-            await concurrently(confirm, runs)
+            await concurrently(confirm, sorted(runs, key=self._last_change, reverse=True))
             if runs := [run for run in runs if run["metadata"]["uid"] in self.unknown]:
                 failures += 1
                 log.warning("%d runs cannot be checked yet: %s", len(runs), errors[0], extra={"namespace": namespace})
                 await asyncio.sleep(max(backoff(failures), *(error.retry_after for error in errors)))
                 listed.clear()
                 errors.clear()
+
+    def _last_change(self, run: Json) -> int:
+        """The runs that changed last are the likeliest to have been waiting for a leader."""
+        return max(map(version, (run, *self._cache.children(run).values())))
 
     def _dense(self, kind: str, namespace: str, wanted: int) -> bool:
         return wanted > LISTED_PER_GET and wanted * LISTED_PER_GET > len(self._cache.named(kind, namespace))
