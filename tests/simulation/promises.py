@@ -1,0 +1,134 @@
+"""What holds in every schedule. It is judged by what pods did and what a user can read, never by Baton's own notes."""
+
+import collections
+import itertools
+import math
+
+from baton.api.objects import GROUP, condition, finished, status_of
+from tests.simulation import oracle
+from tests.simulation.store import ended, name, owners, uid
+
+LISTS = ("skippedTasks", "childReferences", "reusedTasks")
+
+
+class History:
+    """Checks each write as it is made, and notes when each run was created, was asked to stop, started and ended."""
+
+    def __init__(self, world):
+        self.world, self.events, self.runs = world, collections.defaultdict(dict), {}
+        self.broken, self.excused = [], set()
+        """`excused` has the UIDs of pods and runs that a user deleted before their end was known."""
+        world.store.watchers.append(self._changed)
+
+    def _changed(self, old, item, gone):
+        before, after = status_of(old or {}), status_of(item)
+        if old and finished(old) and before != after:
+            self.broken.append(f"the status of {name(item)} changed after its end")
+        if item["kind"] != "PipelineRun":
+            return
+        for key in LISTS:
+            if lost := [entry for entry in before.get(key, ()) if entry not in after.get(key, ())]:
+                self.broken.append(f"{name(item)} took {lost} out of {key}")
+        self.runs[name(item)] = item
+        facts = {"created": True, "started": after.get("startTime"), "finally": after.get("finallyStartTime")}
+        facts |= {"ended": finished(item), "deleted": gone, item["spec"].get("status"): True}
+        facts["joined"] = GROUP in item["metadata"].get("labels", ())
+        for fact in filter(facts.get, filter(None, facts)):
+            self.events[name(item)].setdefault(fact, self.world.clock.now)
+
+    def reason(self, run):
+        return condition(self.runs[run]).get("reason")
+
+    def listed(self, run, key):
+        return {each.get("pipelineTaskName", each["name"]): each for each in status_of(self.runs[run]).get(key, ())}
+
+    def work(self, run, *tasks):
+        return [each for each in self.world.node.work if each.run == run and (not tasks or each.task in tasks)]
+
+    def owned(self, work):
+        """False for a pod that was cut loose: Baton cannot wait for what a user has deleted by force."""
+        task_run = self.world.store.last[owners(work.pod)[0]]
+        return self.excused.isdisjoint([uid(work.pod), uid(task_run), *owners(task_run)])
+
+    def task_runs(self, run, task):
+        """The last states of those that the status names. Of namesakes, it is the one that had a status."""
+        references = status_of(self.runs[run]).get("childReferences", ())
+        names = [each["name"] for each in references if each["pipelineTaskName"] == task]
+        found = [item for item in self.world.store.last.values() if item["kind"] == "TaskRun" and name(item) in names]
+        return [item for item in found if status_of(item)]
+
+    def kinds(self, run):
+        """What became of each task that was decided, in the oracle's words."""
+        kinds = {task: entry["reason"] for task, entry in self.listed(run, "skippedTasks").items()}
+        kinds |= dict.fromkeys(self.listed(run, "reusedTasks"), oracle.SUCCEEDED)
+        for task in self.listed(run, "childReferences"):
+            good = [each for each in self.task_runs(run, task) if condition(each)["status"] == "True"]
+            whole = len(good) == len(self.world.scenarios[run].tasks[task].parts)
+            kinds[task] = oracle.SUCCEEDED if whole else oracle.FAILED
+        return kinds
+
+
+def what_is_recorded_stands(world):
+    assert not world.history.broken
+
+
+def each_attempt_runs_at_most_once(world):
+    counts = collections.Counter((each.run, each.task, each.part, each.attempt) for each in world.node.work)
+    assert max(counts.values(), default=1) == 1, f"started twice: {counts.most_common(1)}"
+
+
+def every_run_ends(world):
+    left = [name(each) for kind in ("PipelineRun", "TaskRun") for each in world.store.every(kind) if not finished(each)]
+    assert not left, f"never ended: {left}"
+
+
+def nothing_starts_early(world):
+    """This is also what puts finally last, and a retry after the attempt before it."""
+    for work, other in itertools.permutations(filter(world.history.owned, world.node.work), 2):
+        if work.run == other.run:
+            scenario = world.scenarios[work.run]
+            retry = (other.task, other.part) == (work.task, work.part) and other.attempt < work.attempt
+            if retry or other.task in oracle.ancestors(scenario, scenario.tasks[work.task]):
+                assert other.end <= work.start, f"{name(work.pod)} started before {name(other.pod)} had stopped"
+
+
+def nothing_runs_after_the_end(world):
+    for work in filter(world.history.owned, world.node.work):
+        task_run = world.store.last[owners(work.pod)[0]]
+        assert work.end <= world.history.events[work.run].get("ended", math.inf), f"{name(work.pod)} outlived its run"
+        assert work.attempt <= task_run["spec"].get("retries", 0)
+
+
+def each_task_is_run_or_skipped(world):
+    history = world.history
+    for run, scenario in world.scenarios.items():
+        skipped, started, reused = (history.listed(run, key).keys() for key in LISTS)
+        assert len({*skipped, *started, *reused}) == len(skipped) + len(started) + len(reused)
+        assert {work.task for work in history.work(run)} <= started
+        events, limit = history.events[run], scenario.timeouts.get("pipeline")
+        late = limit and history.reason(run) == "PipelineRunTimeout" and events["ended"] >= events["created"] + limit
+        halted = late or "Cancelled" in events
+        excused = "deleted" in events or (halted and not (scenario.grace and (started or skipped or reused)))
+        assert excused or {*skipped, *started, *reused} == scenario.tasks.keys(), f"{run} left a task undecided"
+
+
+def strays_are_swept(world):
+    store, named = world.store, set()
+    for run in store.every("PipelineRun"):
+        named |= {each["name"] for each in status_of(run).get("childReferences", ())}
+    for task_run in store.every("TaskRun"):
+        assert name(task_run) in named, f"{name(task_run)} was left behind"
+        named |= {each.get("podName") for each in (task_run["status"], *task_run["status"].get("retriesStatus", ()))}
+    for pod in store.every("Pod"):
+        assert name(pod) in named and ended(pod), f"{name(pod)} was left behind"
+
+
+ALL = [
+    each_attempt_runs_at_most_once,
+    what_is_recorded_stands,
+    every_run_ends,
+    nothing_starts_early,
+    nothing_runs_after_the_end,
+    each_task_is_run_or_skipped,
+    strays_are_swept,
+]

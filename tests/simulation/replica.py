@@ -1,0 +1,177 @@
+"""An operator process that believes it leads, and the network between it and the store."""
+
+import asyncio
+import collections
+import dataclasses
+from types import SimpleNamespace
+from typing import NamedTuple
+
+from baton.api.plan import Delete, Settings
+from baton.controllers.actions import Actions
+from baton.controllers.plans import PLANS
+from baton.controllers.reconcile import Reconciler
+from baton.controllers.wakes import Wakes, key_of
+from baton.kube.cache import Cache
+from baton.kube.client import ApiError, Client
+from baton.kube.queue import Queue
+from tests.simulation.store import uid
+
+KINDS = {
+    f"{kind.lower()}s": kind
+    for kind in ("Pipeline", "PipelineRun", "TaskRun", "Pod", "ServiceAccount", "PersistentVolumeClaim", "Event")
+}
+WATCHED = ("PipelineRun", "TaskRun", "Pod")
+TIMEOUT = 30
+"""After this a client gives up on a request, which may still arrive."""
+WORKERS = 3
+
+
+class Request(NamedTuple):
+    method: str
+    kind: str
+    name: str
+    body: dict | None
+    selector: str
+
+
+@dataclasses.dataclass(frozen=True)
+class Weather:
+    """The chance of each fault, for each request or watch event. With none, only the order of events varies."""
+
+    delayed: float = 0
+    stale: float = 0
+    lost: float = 0
+    crash: float = 0
+    relist: float = 0
+    outage: float = 0
+    longest: float = 40
+
+
+class Network(Client):
+    """`hold(request)` may give the seconds that a request takes to arrive, and `lose(request)` drop its reply."""
+
+    def __init__(self, replica):
+        self.replica, self.world = replica, replica.world
+        self.hold = self.lose = lambda request: None
+
+    async def call(self, method, where, body=None, query=None, **_):
+        plural, _, rest = where.partition("/namespaces/test/")[2].partition("/")
+        its_name = body["metadata"]["name"] if method == "POST" else rest.removesuffix("/status")
+        request = Request(method, KINDS[plural], its_name, body, (query or {}).get("labelSelector", ""))
+        world, reply = self.world, self.world.clock.create_future()
+        delay = self.hold(request) or world.delay(world.weather.delayed)
+        world.later(delay, self._arrive, request, reply)
+        if delay > TIMEOUT:
+            world.later(TIMEOUT, _answer, reply, ApiError(0, "TimeoutError"))
+        return await reply
+
+    def _arrive(self, request, reply):
+        world = self.world
+        try:
+            answer = self._serve(request)
+        except ApiError as error:
+            answer = error
+        world.note(self.replica, request, answer)
+        wrote = request.method != "GET" and not reply.done()
+        if wrote and world.happens("crash"):
+            self.replica.stop()
+            world.later(world.delay(1), world.start_replica)
+        elif wrote and world.happens("outage"):
+            world.outage(world.rng.choice([20, 70, 250]))
+        elif self.lose(request) or world.happens("lost"):
+            answer = ApiError(0, "ServerDisconnectedError")
+        world.later(world.delay(world.weather.delayed), _answer, reply, answer)
+
+    def _serve(self, request):
+        store, (method, kind, its_name, body, selector) = self.world.store, request
+        match method:
+            case "GET" if its_name:
+                return store.get(kind, its_name)
+            case "GET":
+                key, _, value = selector.partition("=")
+                items = [each for each in store.every(kind) if each["metadata"].get("labels", {}).get(key, "") == value]
+                return {"items": items, "metadata": {}}
+            case "POST":
+                return store.create(body)
+            case "PATCH":
+                return store.patch(kind, its_name, body)
+            case "PUT":
+                return store.put_status(kind, its_name, body)
+        return store.delete(kind, its_name, **body["preconditions"])
+
+
+def _answer(reply, answer):
+    if not reply.done():
+        (reply.set_exception if isinstance(answer, ApiError) else reply.set_result)(answer)
+
+
+def _plan(observed, now):
+    """Deletions come from a set, whose order would make a seed's schedule differ between processes."""
+    plan = PLANS[observed.run["kind"]](observed, now)
+    if len(plan.actions) < 2:
+        return plan
+    return dataclasses.replace(plan, actions=sorted(plan.actions, key=lambda a: a.uid if isinstance(a, Delete) else ""))
+
+
+async def _runner(namespace, architecture):
+    return {"architecture": "amd64", "configMap": "runner"}
+
+
+class Replica:
+    """There is no election and no recovery: the fence has to hold with neither."""
+
+    def __init__(self, world):
+        self.world, self.number, self.alive = world, len(world.replicas), True
+        self.network, self.cache, self._queue = Network(self), Cache(), Queue(WORKERS)
+        self._wakes, self._events = Wakes(self.cache), {kind: collections.deque() for kind in WATCHED}
+        self.behind = dict.fromkeys(WATCHED, 0.0)
+        """For each kind, the time before which its watch delivers nothing more."""
+        self.cache.listener = self._changed
+        actions = Actions(self.network, self.cache, SimpleNamespace(answer=_runner), None)
+        plans, events = dict.fromkeys(PLANS, _plan), SimpleNamespace(post=lambda *_, **__: None)
+        reconciler = Reconciler(plans, Settings(), self.network, self.cache, actions, self._wakes, events)
+        for kind in WATCHED:
+            self._list(kind)
+        world.store.watchers.append(self._watch)
+        self.workers = [world.clock.create_task(reconciler.work(self._queue)) for _ in range(WORKERS)]
+
+    def stop(self):
+        """What it has already sent still arrives."""
+        self.alive = False
+        self._queue.close()
+        for worker in self.workers:
+            worker.cancel()
+
+    async def stopped(self):
+        for outcome in await asyncio.gather(*self.workers, return_exceptions=True):
+            if isinstance(outcome, Exception):
+                raise outcome
+
+    def _changed(self, old, new, cause):
+        for item in self._wakes.concerned(old, new):
+            if uid(item) != cause and self._wakes.wanted(item):
+                self._queue.add(key_of(item))
+
+    def _list(self, kind):
+        items = self.world.store.every(kind)
+        self._events[kind].clear()
+        for item in items:
+            self.cache.put(item)
+        self.cache.sweep(kind, None, {uid(item) for item in items}, self.world.store.version)
+
+    def _watch(self, old, item, gone):
+        """Each kind's events come in order, but one kind may be far behind another."""
+        world, kind = self.world, item["kind"]
+        if self.alive and kind in WATCHED:
+            self._events[kind].append((item, gone))
+            self.behind[kind] = max(self.behind[kind], world.clock.now + world.delay(world.weather.stale))
+            world.later(self.behind[kind] - world.clock.now, self._deliver, kind)
+
+    def _deliver(self, kind):
+        if not self.alive or not self._events[kind]:
+            return
+        if self.world.happens("relist"):
+            self._list(kind)
+        else:
+            item, gone = self._events[kind].popleft()
+            (self.cache.remove if gone else self.cache.put)(item)

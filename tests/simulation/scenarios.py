@@ -1,0 +1,151 @@
+"""Pipelines with a script for how each pod behaves, and random ones."""
+
+from dataclasses import dataclass, field
+
+FOREVER = 100_000
+PARTS = ("p", "q", "r")
+
+
+@dataclass(frozen=True)
+class Guard:
+    """It holds if the subject has this value. The subject is `params.flag`, or a result or status of `task`."""
+
+    subject: str
+    value: str
+    form: str = "in"
+
+    def manifest(self):
+        if self.form == "cel":
+            return {"cel": f"'$({self.subject})' == '{self.value}'"}
+        return {"input": f"$({self.subject})", "operator": self.form, "values": [self.value]}
+
+
+@dataclass(frozen=True)
+class Task:
+    name: str
+    final: bool = False
+    after: tuple[str, ...] = ()
+    reads: str = ""
+    """The task whose result is its input."""
+    constant: str = "-"
+    """Its input otherwise."""
+    guard: Guard | None = None
+    matrix: int | None = None
+    continues: bool = False
+    retries: int = 0
+    timeout: int = 0
+    default: str | None = None
+    image: str = "busybox"
+    seconds: float = 1
+    failures: int = 0
+    """How many attempts of its first part fail."""
+    writes: str | None = "yes"
+
+    @property
+    def parts(self):
+        return PARTS[: self.matrix] if self.matrix is not None else PARTS[:1]
+
+    def behave(self, work):
+        """How long the pod works, its exit code, and its result."""
+        failed = work.part == PARTS[0] and work.attempt < self.failures
+        return self.seconds + PARTS.index(work.part), int(failed), None if failed else self.writes
+
+    def manifest(self):
+        step = {"name": "work", "image": self.image, "command": ["work", "$(params.part)", "$(params.input)"]}
+        result = {"name": "out"} | ({} if self.default is None else {"default": self.default})
+        spec = {"params": [{"name": "part", "default": PARTS[0]}, {"name": "input"}], "results": [result]}
+        given = f"$(tasks.{self.reads}.results.out)" if self.reads else self.constant
+        parts = list(self.parts) or "$(params.none[*])"
+        task = {
+            "name": self.name,
+            "taskSpec": spec | {"steps": [step]},
+            "params": [{"name": "input", "value": given}],
+            "runAfter": list(self.after),
+            "when": self.guard and [self.guard.manifest()],
+            "matrix": self.matrix is not None and {"params": [{"name": "part", "value": parts}]},
+            "onError": self.continues and "continue",
+            "retries": self.retries,
+            "timeout": self.timeout and f"{self.timeout}s",
+        }
+        return {key: value for key, value in task.items() if value}
+
+
+@dataclass
+class Scenario:
+    tasks: dict[str, Task]
+    """Each after those that it depends on."""
+    timeouts: dict[str, int] = field(default_factory=dict)
+    options: dict[str, str] = field(default_factory=dict)
+    """The `baton.dev/` annotations."""
+    claim: bool = False
+
+    @classmethod
+    def of(cls, *tasks, **rest):
+        return cls({task.name: task for task in tasks}, **rest)
+
+    @property
+    def grace(self):
+        return int(self.options.get("finally-grace", "0s").removesuffix("s"))
+
+    def pipeline(self):
+        params = [{"name": "flag", "default": "yes"}, {"name": "none", "type": "array", "default": []}]
+        spec = {"params": params} | ({"workspaces": [{"name": "data"}]} if self.claim else {})
+        for task in reversed(self.tasks.values()):
+            spec.setdefault("finally" if task.final else "tasks", []).append(task.manifest())
+        return spec
+
+    def run(self, name, pipeline=""):
+        spec = {"pipelineRef": {"name": pipeline}} if pipeline else {"pipelineSpec": self.pipeline()}
+        if self.timeouts:
+            spec["timeouts"] = {key: f"{seconds}s" for key, seconds in self.timeouts.items()}
+        if self.claim:
+            spec["workspaces"] = [{"name": "data", "volumeClaimTemplate": {"spec": {"accessModes": ["ReadWriteMany"]}}}]
+        metadata = {"name": name, "annotations": {f"baton.dev/{key}": value for key, value in self.options.items()}}
+        return {"apiVersion": "tekton.dev/v1", "kind": "PipelineRun", "metadata": metadata, "spec": spec}
+
+
+def _guard(rng, final, earlier, sources):
+    subjects = {"params.flag": ["yes", "no"]}
+    if sources:
+        subjects[f"tasks.{rng.choice(sources)}.results.out"] = ["yes", "yes", "no"]
+    if final:
+        subjects[f"tasks.{rng.choice(earlier)}.status"] = ["Succeeded", "Failed", "None"]
+        subjects["tasks.status"] = ["Succeeded", "Failed", "Completed"]
+    subject = rng.choice(list(subjects))
+    return Guard(subject, rng.choice(subjects[subject]), rng.choice(["in", "in", "notin", "cel"]))
+
+
+def _task(rng, name, final, earlier):
+    def sometimes(chance, *values, otherwise=None):
+        return rng.choice(values) if values and rng.random() < chance else otherwise
+
+    names, sources = [each.name for each in earlier], [each.name for each in earlier if each.matrix is None]
+    continues = rng.random() < 0.2
+    return Task(
+        name,
+        final,
+        after=() if final else tuple(each for each in names if rng.random() < 0.4),
+        reads=sometimes(0.4, *sources, otherwise=""),
+        guard=sometimes(0.35, _guard(rng, final, names, sources)),
+        matrix=sometimes(0.15, 0, 1, 2, 2, 3),
+        continues=continues,
+        retries=0 if continues else sometimes(0.3, 1, 2, otherwise=0),
+        default=sometimes(0.2, "yes", "no"),
+        seconds=rng.choice([0.1, 1, 3, 8]),
+        failures=sometimes(0.5 if continues else 0.2, 1, 1, 2, otherwise=0),
+        writes=rng.choice(["yes"] * 9 + ["no", "no", None]),
+    )
+
+
+def random_scenario(rng, most, most_final):
+    ordinary = []
+    for letter in "abcdefgh"[: rng.randint(1, most)]:
+        ordinary.append(_task(rng, letter, False, ordinary))
+    return Scenario.of(*ordinary, *(_task(rng, each, True, ordinary) for each in "xyz"[: rng.randint(0, most_final)]))
+
+
+def random_timeouts(rng):
+    tasks, final = rng.randint(1, 15), rng.randint(1, 8)
+    whole = {"pipeline": tasks + final + rng.randint(0, 5)}
+    parts = rng.choice([{}, {}, {"tasks": tasks}, {"finally": final}, {"tasks": tasks, "finally": final}])
+    return ({"pipeline": 0} if parts and rng.random() < 0.3 else whole) | parts

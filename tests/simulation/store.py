@@ -1,0 +1,94 @@
+"""The API server: names, UIDs, resourceVersions, preconditions and graceful deletion."""
+
+import time
+
+import orjson
+
+from baton.api.objects import timestamp
+from baton.kube.client import ApiError
+
+
+def uid(item):
+    return item["metadata"]["uid"]
+
+
+def name(item):
+    return item["metadata"]["name"]
+
+
+def owners(item):
+    return [each["uid"] for each in item["metadata"].get("ownerReferences", ())]
+
+
+def ended(pod):
+    return pod["status"]["phase"] in ("Succeeded", "Failed")
+
+
+def merged(old, patch, strategic):
+    if strategic and isinstance(patch, list) and patch and isinstance(patch[0], dict):
+        key = "uid" if "uid" in patch[0] else "name"
+        kept = [each for each in old or () if each[key] not in [given[key] for given in patch]]
+        return kept + [each for each in patch if each.get("$patch") != "delete"] or None
+    if not isinstance(patch, dict):
+        return patch
+    new = (old or {}) | {key: merged((old or {}).get(key), value, strategic) for key, value in patch.items()}
+    return {key: value for key, value in new.items() if value is not None}
+
+
+class Store:
+    """One namespace. A stored object is never changed in place. Watchers get (old, new, whether it has gone)."""
+
+    def __init__(self):
+        self.version, self.watchers = 0, []
+        self.named, self.live = {}, {}
+        self.last = {}
+        """By UID, the last state of everything that ever was."""
+
+    def every(self, kind):
+        """In the order of their names, as a list gives them."""
+        return [item for (its_kind, _), item in sorted(self.named.items()) if its_kind == kind]
+
+    def get(self, kind, its_name, uid=None, resourceVersion=None, **_):
+        if not (item := self.named.get((kind, its_name))):
+            raise ApiError(404, "NotFound")
+        metadata = item["metadata"]
+        if uid not in (None, metadata["uid"]) or resourceVersion not in (None, metadata["resourceVersion"]):
+            raise ApiError(409, "Conflict")
+        return item
+
+    def create(self, manifest):
+        if (manifest["kind"], name(manifest)) in self.named:
+            raise ApiError(409, "AlreadyExists")
+        item = orjson.loads(orjson.dumps(manifest))
+        item["metadata"] |= {"namespace": "test", "uid": f"uid-{len(self.last):04}"}
+        item["metadata"]["creationTimestamp"] = timestamp(time.time())
+        return self.put(item | ({"status": {"phase": "Pending"}} if item["kind"] == "Pod" else {}))
+
+    def patch(self, kind, its_name, body):
+        item = self.get(kind, its_name, **body.get("metadata", {}))
+        return self.put(merged(item, body, strategic=not kind.endswith("Run")))
+
+    def put_status(self, kind, its_name, body):
+        item = self.get(kind, its_name, **body["metadata"])
+        return self.put(item | {"status": orjson.loads(orjson.dumps(body["status"]))})
+
+    def delete(self, kind, its_name, **preconditions):
+        """A pod that is on a node and has not ended stays until its kubelet has stopped it."""
+        item = self.get(kind, its_name, **preconditions)
+        if kind == "Pod" and item["spec"].get("nodeName") and not ended(item):
+            return self.put(item | {"metadata": {"deletionTimestamp": timestamp(time.time() + 30)} | item["metadata"]})
+        self.put(item, gone=True)
+        return {"kind": "Status"}
+
+    def put(self, item, gone=False):
+        old = self.live.get(uid(item))
+        if item == old and not gone:
+            return old
+        self.version += 1
+        item = item | {"metadata": item["metadata"] | {"resourceVersion": str(self.version)}}
+        self.last[uid(item)] = self.live[uid(item)] = self.named[item["kind"], name(item)] = item
+        if gone:
+            del self.live[uid(item)], self.named[item["kind"], name(item)]
+        for watcher in self.watchers:
+            watcher(old, item, gone)
+        return item

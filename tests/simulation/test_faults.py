@@ -1,0 +1,144 @@
+"""Two replicas that both believe they lead, with stale caches, slow and lost requests, and crashes."""
+
+import dataclasses
+import random
+
+import pytest
+
+from baton.api.objects import CHILDREN, finished, stored
+from baton.controllers.plans import PLANS
+from tests.simulation import outcomes
+from tests.simulation.scenarios import random_scenario, random_timeouts
+from tests.simulation.store import Store, ended, name, owners, uid
+from tests.simulation.world import World, random_weather, seeds
+
+SCHEDULES = 10
+"""For each pipeline, which then is checked only once."""
+
+
+def stormy(seed):
+    world = World(seed, random_weather(random.Random(seed)), replicas=2)
+    if world.rng.random() < 0.3:  # or each would make up for whatever the other forgot
+        world.later(world.rng.uniform(0, 10), world.replicas[0].stop)
+    return world
+
+
+def small(seed):
+    return random_scenario(random.Random(seed // SCHEDULES), 2, 1)
+
+
+def clean_up(world):
+    """Delete each pod and TaskRun once it is no longer needed, which frees its name for a late create."""
+
+    def in_finally(run):
+        return "finallyStartTime" in run.get("status", ())
+
+    def watch(old, item, gone):
+        if old and (finished(item) > finished(old) or in_finally(item) > in_finally(old)):
+            for child in world.store.live.values():
+                if uid(item) in owners(child) and (finished(child) or (child["kind"] == "Pod" and ended(child))):
+                    world.later(world.delay(0.3), world.remove, child)
+
+    world.store.watchers.append(watch)
+
+
+def faulty(seed):
+    world = stormy(seed)
+    world.submit("run", small(seed))
+    if world.rng.random() < 0.7:
+        clean_up(world)
+    return world.play(*outcomes.UNDISTURBED)
+
+
+def stopped(seed):
+    world, scenario = stormy(seed), small(seed)
+    rng = random.Random(seed // SCHEDULES)
+    scenario.timeouts = random_timeouts(rng) if rng.random() < 0.3 else {}
+    scenario.options = {"finally-grace": "10s"} if rng.random() < 0.3 else {}
+    if rng.random() < 0.5:
+        scenario.tasks["a"] = dataclasses.replace(scenario.tasks["a"], seconds=600)
+    world.submit("run", scenario)
+    request = world.rng.choice(["Cancelled", *outcomes.REQUESTS])
+    after_a_write(world, lambda: world.ask("run", request, at=0))
+    clean_up(world)
+    return world.play(*outcomes.ANY)
+
+
+def after_a_write(world, act):
+    version = world.rng.randint(1, world.rng.choice([8, 30]))
+    world.when(lambda _: world.store.version == version, lambda _: world.later(world.delay(0), act))
+
+
+def vandalised(seed):
+    world = stormy(seed)
+    world.submit("run", small(seed))
+
+    def delete_something():
+        kind, force = world.rng.choice(["Pod", "Pod", "Pod", "TaskRun", "TaskRun", "PipelineRun"]), world.rng.random()
+        if items := world.store.every(kind):
+            item = world.rng.choice(items)
+            if kind != "Pod" or force < 0.3:
+                world.history.excused.add(uid(item))
+            world.remove(item, force < 0.3)
+
+    for _ in range(world.rng.randint(1, 3)):
+        after_a_write(world, delete_something)
+    return world.play()
+
+
+def test_a_run_ends_as_it_would_have_with_no_fault():
+    for seed in seeds(800):
+        faulty(seed)
+
+
+def test_nothing_runs_once_a_stop_is_reported():
+    assert sum(stopped(seed).history.reason("run") == "Cancelled" for seed in seeds(700))
+
+
+def test_deleting_things_runs_nothing_twice_and_hangs_nothing():
+    for seed in seeds(500):
+        vandalised(seed)
+
+
+def without_gates(monkeypatch):
+    create = Store.create
+
+    def ungated(self, manifest):
+        return create(self, manifest | {"spec": manifest["spec"] | {"schedulingGates": None}})
+
+    monkeypatch.setattr(Store, "create", ungated)
+
+
+def without_waiting_to_be_recorded(monkeypatch):
+    plan = PLANS["TaskRun"]
+
+    def forward(observed, now):
+        if parent := observed.parent:
+            status, children = parent.get("status", {}), stored(parent, CHILDREN)
+            notes = status.get("annotations", {}) | {CHILDREN: f"{children} {uid(observed.run)}={name(observed.run)}"}
+            observed = dataclasses.replace(observed, parent=parent | {"status": status | {"annotations": notes}})
+        return plan(observed, now)
+
+    monkeypatch.setitem(PLANS, "TaskRun", forward)
+
+
+def without_conditional_writes(monkeypatch):
+    put = Store.put_status
+    monkeypatch.setattr(
+        Store, "put_status", lambda self, kind, run, body: put(self, kind, run, body | {"metadata": {}})
+    )
+
+
+@pytest.mark.parametrize(
+    ("sabotage", "symptom"),
+    [
+        (without_gates, "started twice"),
+        (without_waiting_to_be_recorded, "started twice"),
+        (without_conditional_writes, "changed after its end"),
+    ],
+)
+def test_taking_out_a_part_of_the_fence_is_caught(sabotage, symptom, monkeypatch):
+    sabotage(monkeypatch)
+    with pytest.raises(AssertionError, match=symptom):
+        for seed in range(3000):
+            faulty(seed)

@@ -1,0 +1,67 @@
+"""Concurrency groups under two replicas and faults."""
+
+import random
+
+import pytest
+
+from baton.controllers.actions import Actions
+from tests.simulation import groups
+from tests.simulation.store import name, uid
+from tests.simulation.world import CALM, World, random_weather, seeds
+
+
+def crowd(seed, policy, **shape):
+    rng = random.Random(seed)
+    world = World(seed, CALM if rng.random() < 0.2 else random_weather(rng), replicas=2)
+    limit, pipeline, at = rng.choice([1, 1, 2, 3]), rng.choice(["", "shared"]), 0
+    for run in rng.sample("klmnop", limit + rng.randint(1, 2)):
+        at += rng.choice([0.001, 0.001, 0.1, 1, 4])
+        world.submit(run, groups.member(policy, limit, **shape), at, pipeline)
+    if rng.random() < 0.3:
+        world.later(rng.uniform(0, 10), world.replicas[0].stop)
+    return world
+
+
+def queued(seed, checks=(groups.the_limit_holds, groups.none_starves, groups.first_created_is_first_started)):
+    world = crowd(seed, "queue")
+    run, at = world.rng.choice(list(world.scenarios)), world.rng.uniform(0, 8)
+    request = world.rng.choice(["", "", "", "Cancelled", "CancelledRunFinally", "delete"])
+
+    def interfere(item):
+        if request == "delete":
+            world.history.excused.add(uid(item))
+            world.later(at, world.remove, item)
+        elif request:
+            world.ask(run, request, at)
+
+    world.when(lambda item: name(item) == run, interfere)
+    return world.play(*checks)
+
+
+def superseded(seed):
+    world = crowd(seed, "cancel-older", seconds=900, final=True)
+    return world.play(groups.the_limit_holds, groups.only_older_runs_are_cancelled, groups.older_runs_make_way)
+
+
+def test_queue():
+    for seed in seeds(120):
+        queued(seed)
+
+
+def test_cancel_older():
+    for seed in seeds(60):
+        superseded(seed)
+
+
+def test_the_limit_breaks_if_a_claim_is_checked_against_the_cache(monkeypatch):
+    fetch = Actions.fetch
+
+    async def from_cache(self, question, *rest):
+        if question.kind == "Group":
+            return {"items": self._cache.unfinished_pipeline_runs(question.namespace)}
+        return await fetch(self, question, *rest)
+
+    monkeypatch.setattr(Actions, "fetch", from_cache)
+    with pytest.raises(AssertionError, match="too many at"):
+        for seed in range(3000):
+            queued(seed, [groups.the_limit_holds])
