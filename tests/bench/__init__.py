@@ -1,0 +1,1 @@
+"""The benchmarks behind `make bench`. They print figures, and fail only if a run goes wrong."""

@@ -1,0 +1,111 @@
+"""The operator's own cost, on a cluster with no node: every pod succeeds as soon as it is let run."""
+
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+from tests.bench import tools
+from tests.bench.tools import Node, chain, cpu_seconds, megabytes, new_namespace, operator, seconds_to_succeed
+from tests.support.runs import guard, pipeline_run, task
+from tests.support.wait import until
+
+RUNS, TASKS = 250, 1000
+COUNTED = ("pods", "taskruns", "pipelineruns", "events")
+
+
+def typical(name):
+    """Three tasks in a chain, then two guarded finally tasks of which one runs."""
+    last = [task(word, when=[guard("$(tasks.status)", "Succeeded", operator=word)]) for word in ("in", "notin")]
+    return pipeline_run(name, chain(3), last)
+
+
+def burst(api, process, namespace):
+    with Node(api, namespace) as node:
+        bare = TASKS / seconds_to_succeed(api, namespace, *(tools.bare_pod(f"bare-{n}") for n in range(TASKS)))
+        written, cpu = tools.writes(api, COUNTED), cpu_seconds(process)
+        rate = TASKS / seconds_to_succeed(api, namespace, *(typical(f"run-{n}") for n in range(RUNS)))
+        time.sleep(3)  # for the last Events
+    return {
+        "tasks a second": rate,
+        "bare pods a second": bare,
+        "rate to bare": rate / bare,
+        "writes a task": (tools.writes(api, COUNTED) - written) / TASKS,
+        "pods a task": len(node.started) / TASKS - 1,
+        "CPU a task, ms": 1000 * (cpu_seconds(process) - cpu) / TASKS,
+        "peak memory, MB": megabytes(process),
+    }
+
+
+def throughput(api, rounds=3):
+    def one(namespace):
+        with operator("--namespace", namespace) as process:
+            return burst(api, process, namespace)
+
+    yield f"Median of {rounds}", tools.medians([one(new_namespace(api, f"round-{n}")) for n in range(rounds)])
+
+
+def resting(api, process, seconds):
+    resources = (*COUNTED, "tasks", "pipelines", "configmaps", "secrets", "persistentvolumeclaims")
+    written, cpu = tools.writes(api, resources), cpu_seconds(process)
+    time.sleep(seconds)
+    share = 100 * (cpu_seconds(process) - cpu) / seconds
+    return {"idle CPU, % of a core": share, "idle writes besides the Lease": tools.writes(api, resources) - written}
+
+
+def idle(api, seconds=60):
+    with operator() as process:
+        time.sleep(3)
+        yield f"Idle for {seconds} s", resting(api, process, seconds) | {"memory, MB": megabytes(process, "VmRSS")}
+
+
+def history(api, count=10_000):
+    """Each stored run has one TaskRun and its pod."""
+    with operator() as process:
+        empty = megabytes(process, "VmRSS")
+        yield (
+            "With no finished runs",
+            burst(api, process, new_namespace(api, "before")) | {"start-up, s": process.start_up},
+        )
+        namespace = new_namespace(api, "history")
+        with Node(api, namespace):
+            tools.create_all(api, namespace, [pipeline_run(f"old-{n}", chain(1)) for n in range(count)])
+
+            def stored():
+                return process.metric("baton_runs_total", kind="PipelineRun", outcome="succeeded") == count + RUNS
+
+            until(stored, "the history", tools.PATIENCE, every=1)
+    with operator() as process:
+        grown = megabytes(process, "VmRSS") - empty
+        figures = {"start-up, s": process.start_up, "memory a stored object, KB": 1024 * grown / (3 * count + 9 * RUNS)}
+        time.sleep(2)
+        figures |= resting(api, process, 35)
+        yield f"With {count} finished runs", burst(api, process, new_namespace(api, "after")) | figures
+
+
+def sizes(api, *counts):
+    shapes = {"chain": chain, "fan": lambda count: [task(f"t{n}") for n in range(count)]}
+    for shape, make in shapes.items():
+        for count in counts or (100, 1000):
+            namespace = new_namespace(api, f"{shape}-{count}")
+            with operator("--namespace", namespace) as process, Node(api, namespace) as node:
+                cpu = cpu_seconds(process)
+                seconds = seconds_to_succeed(api, namespace, pipeline_run("run", make(count)))
+                assert len(node.started) == count
+                cost = 1000 * (cpu_seconds(process) - cpu) / count
+                figures = {"seconds": seconds, "CPU a task, ms": cost, "peak memory, MB": megabytes(process)}
+                yield f"A {shape} of {count} tasks", figures
+
+
+def fairness(api, count=2000):
+    """One namespace submits a flood. Another submits a run each second until the flood's pods have all started."""
+    noisy, quiet, waits = new_namespace(api, "noisy"), new_namespace(api, "quiet"), []
+    with operator(), Node(api, noisy) as flood, Node(api, quiet) as node, ThreadPoolExecutor(1) as pool:
+        submitted = pool.submit(tools.create_all, api, noisy, [pipeline_run(f"r{n}", chain(1)) for n in range(count)])
+        while len(flood.started) < count and not (submitted.done() and submitted.result()):
+            began, name = time.monotonic(), f"probe-{len(waits)}"
+            api.create(quiet, pipeline_run(name, chain(1)))
+            waits.append(node.when(f"{name}-t0-pod") - began)
+            time.sleep(1)
+    yield (
+        f"Beside {count} runs of another namespace",
+        {"runs tried": len(waits), "longest wait for a pod, s": max(waits)},
+    )
