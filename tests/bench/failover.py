@@ -33,7 +33,7 @@ def failover(api, rounds=10):
 
 
 def recovery(api, *counts):
-    """Runs pile up, each with a pod that does not end. At each count the leader is stopped, and a warm standby leads."""
+    """Runs pile up, each with a pod that does not end. At each count the leader hands over to a warm standby."""
     namespace, going, expected = new_namespace(api, "recovery"), 0, 0
     with contextlib.ExitStack() as stack, Node(api, namespace, ending=False) as node:
         leader = stack.enter_context(operator())

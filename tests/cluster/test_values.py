@@ -82,7 +82,9 @@ def test_large_results_arrive_whole_with_no_further_container(api, namespace):
         task("write", *(each + noise for each in write), results=["medium", "large"]),
         task("read", read, params=given),
     ]
-    run = api.run(namespace, pipeline_run("run", tasks, spec={"results": named({"all": "$(tasks.write.results.large)"})}))
+    run = api.run(
+        namespace, pipeline_run("run", tasks, spec={"results": named({"all": "$(tasks.write.results.large)"})})
+    )
 
     assert outcome(run) == ("True", "Succeeded"), [message(each) for each in (run, *api.task_runs(run).values())]
     assert digest(results(run)["all"]) == digest(large)

@@ -1,4 +1,4 @@
-"""The scheduler, the kubelet and the garbage collector. `work` is the truth about what ran, whatever any status says."""
+"""The scheduler, the kubelet and the garbage collector. `work` is what truly ran, whatever any status says."""
 
 import base64
 import dataclasses

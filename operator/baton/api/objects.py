@@ -20,7 +20,7 @@ GROUP = "baton.dev/group"
 """The label by which the runs of a concurrency group are listed."""
 FORMAT, SNAPSHOT, STATE = "baton.dev/format", "baton.dev/snapshot", "baton.dev/state"
 CHILDREN, WAITING = "baton.dev/children", "baton.dev/waiting"
-TICKET, CLAIM = "baton.dev/ticket", "baton.dev/claim"
+ARRIVAL, TICKET, CLAIM = "baton.dev/arrival", "baton.dev/ticket", "baton.dev/claim"
 """Keys of `status.annotations`; docs/architecture.md describes them."""
 FORMAT_VERSION = "1"
 NAME_LENGTH = 63

@@ -36,6 +36,7 @@ class Fetch(NamedTuple):
     Entrypoint   name: an image; detail: the architecture, then pull secrets -> {image, entrypoint, cmd}
     LimitRanges  -> {items}
     Events       name: a pod's UID -> {items}
+    Pods         name: a TaskRun's UID -> {items}, from a fresh read
     Log          name: a pod; detail: a container and a number of lines -> {text}
     Group        name: a concurrency group's label -> {items}, the runs that carry it, from a fresh read
     """

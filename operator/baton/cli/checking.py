@@ -84,7 +84,7 @@ def _shaped(document: Document) -> bool:
 
 def manifest(document: Document) -> Json:
     """The object as if newly created, so that a saved run can be checked and run again."""
-    metadata = {
+    metadata: Json = {
         key: document.metadata[key] for key in ("name", "generateName", "namespace") if key in document.metadata
     }
     for key in ("labels", "annotations"):

@@ -119,7 +119,8 @@ def dot(diagram: Diagram) -> Iterator[str]:
     yield "  edge [fontname=Helvetica, fontsize=11]"
     for key, box in diagram.boxes.items():
         fill, stroke = COLOURS[box.outcome]
-        yield f'  {ids[key]} [label={text(box.lines)}, fillcolor="{fill}", color="{stroke}"{", shape=oval" * box.junction}]'
+        shape = ", shape=oval" * box.junction
+        yield f'  {ids[key]} [label={text(box.lines)}, fillcolor="{fill}", color="{stroke}"{shape}]'
     for arrow in diagram.arrows:
         label = f" [label={text([line for line, _ in arrow.guards])}{', style=dashed' * arrow.blocked}]"
         yield f"  {ids[arrow.source]} -> {ids[arrow.target]}{label if arrow.guards else ''}"

@@ -38,6 +38,9 @@ class Actions:
             case "Group":
                 runs = client.items("PipelineRun", namespace, labelSelector=f"{GROUP}={name}")
                 return {"items": [slim.whole(run) async for run in runs]}
+            case "Pods":
+                pods = client.items("Pod", namespace, labelSelector=f"tekton.dev/taskRunUID={name}")
+                return {"items": [pod async for pod in pods]}
             case "Log":
                 return await self._log(namespace, name, *detail)
         # A run keeps the definition that it reads for good, so it reads the API server's, not one a moment old.

@@ -18,6 +18,8 @@ ROOTS = "params|inputs|outputs|resources|tasks|finally|context|workspaces|result
 PART = r"""\.([\w/-]++)|\['([\w./-]++)'\]|\["([\w./-]++)"\]"""
 REFERENCE = re.compile(rf"\$\((?P<root>{ROOTS})(?P<parts>(?:{PART})++)(?:\[(?P<index>\*|\d++)\])?\)", re.ASCII)
 PARTS = re.compile(PART, re.ASCII)
+TASK_ROOTS = ("workspaces", "results", "steps", "credentials", "context")
+"""In a param's value these may name something of the task's own, which its TaskRun fills in."""
 FREE_KEYS = ("value", "default", "labels", "annotations")
 """Fields whose keys are the user's, so that `description` is not prose there."""
 TREE = 16 * limits.VALUE
@@ -31,7 +33,7 @@ class ExpressionError(Exception):
 class Reference(NamedTuple):
     text: str
     path: tuple[str, ...]
-    index: str | None
+    element: str | None
 
     @property
     def key(self) -> str:
@@ -106,7 +108,7 @@ def lookup(reference: Reference, scope: Scope) -> Any:
     """The value, or None if the scope has nothing of that name."""
     if not (found := locate(reference, scope)):
         return None
-    value, key, index = scope[found[0]], found[1], reference.index
+    value, key, index = scope[found[0]], found[1], reference.element
     if key is None and index in (None, "*"):
         return value.mark() if isinstance(value, Later) and value.type == "string" else value
     if key is not None and index not in (None, "*"):
@@ -191,3 +193,10 @@ def value(template: Any, scope: Scope) -> Any:
     reference = alone(template) if isinstance(template, str) else None
     whole = lookup(reference, scope) if reference else None
     return substitute(template, scope) if whole is None else whole
+
+
+def for_task(template: Any, scope: Scope) -> Any:
+    """As `value`, but a reference to something of the task's own is marked, for its TaskRun to fill in."""
+    unknown = (each for *_, each in walk(template) if not locate(each, scope))
+    later = {each.key: Later(each.key) for each in unknown if each.path[0] in TASK_ROOTS and each.element is None}
+    return value(template, {**scope, **later} if later else scope)

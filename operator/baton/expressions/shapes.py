@@ -43,7 +43,7 @@ def type_of(template: Any, shapes: Shapes) -> str | None:
         return value_type(template)
     if not (found := references.locate(reference, shapes)):
         return None
-    return shapes[found[0]].type if found[1] is None and reference.index in (None, "*") else "string"
+    return shapes[found[0]].type if found[1] is None and reference.element in (None, "*") else "string"
 
 
 def unknown(reference: Reference, shapes: Shapes) -> str:
@@ -77,7 +77,7 @@ def _is_value(path: Path) -> bool:
 def misuse(path: Path, text: str, reference: Reference, shapes: Shapes) -> Iterator[Fault]:
     """Faults in how a known reference is used: the wrong type for its place, or a part that it lacks."""
     name, key = references.locate(reference, shapes) or ("", None)
-    shape, index = shapes[name], reference.index
+    shape, index = shapes[name], reference.element
     if key is not None:
         if shape.type != "object":
             yield Fault(path, f"{reference.text}: {name} is of type {shape.type}, so it has no keys")

@@ -98,7 +98,7 @@ class Loop:
                 return {"architecture": "", "configMap": RUNNER}
             case "Entrypoint" | "Log":
                 return self._node.answer(question)
-            case "LimitRanges" | "Events":
+            case "LimitRanges" | "Events" | "Pods":
                 return {"items": []}
             case "Group":
                 runs = self.store.items("PipelineRun", namespace)

@@ -65,6 +65,7 @@ class Preview:
     def _advance(self, run: Json, pod: Json) -> bool:
         task, scenario = pod["metadata"]["labels"].get("tekton.dev/pipelineTask", ""), self._scenario
         names = [container["name"] for container in pod["spec"]["containers"]]
+        states: list[Json]
         if "status" not in pod:
             phase, states = "Running", [{"running": {}} for _ in names]
             if task in scenario.cancel:

@@ -84,7 +84,7 @@ class Sources:
             origin = entry.get("valueFrom")
             if not origin:
                 variables[entry["name"]] = expand(entry.get("value", ""), variables)
-            elif source := next((each for each in KINDS if f"{each}KeyRef" in origin), None):
+            elif source := next((each for each in KINDS if f"{each}KeyRef" in origin), ""):
                 reference = origin[f"{source}KeyRef"]
                 if (value := self._key(source, reference, reference["key"])) is not None:
                     variables[entry["name"]] = _text(value)

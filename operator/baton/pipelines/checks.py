@@ -11,11 +11,12 @@ from baton.api.common import Metadata
 from baton.api.faults import Fault, Path, duplicates, nearest
 from baton.api.pipeline import PipelineRunSpec, PipelineSpec, Timeouts
 from baton.expressions import guards, params, shapes
+from baton.expressions.references import TASK_ROOTS
 from baton.expressions.shapes import STRING, Shape, Shapes
 from baton.pipelines import matrix
 from baton.pipelines.gather import Found
 from baton.pipelines.graph import Graph, Node
-from baton.pipelines.usage import TASK_ROOTS, Visible
+from baton.pipelines.usage import Visible, misspelt_roots
 from baton.tasks import checks
 from baton.tasks.library import check_ref, sourced
 from baton.tasks.program import refuse_annotations
@@ -77,7 +78,10 @@ class Pipeline:
             yield from visible.futile(guard, (*path, "when", index))
         for field in ("when", "onError", "workspaces", "params", "matrix"):
             lenient = TASK_ROOTS if field in ("params", "matrix") else ()
-            yield from visible.check(node.tree.get(field), (*path, field), known, lenient)
+            faults = visible.check(node.tree.get(field), (*path, field), known, lenient)
+            # An include's name is only shown, and may use the params of its own combination.
+            yield from (each for each in faults if each.path[len(path) + 1 :: 2] != ("include", "name"))
+            yield from misspelt_roots(node.tree.get(field), (*path, field))
         found = self.tasks.get(task.name)
         declared = found.spec.params if found else []
         yield from matrix.check(task, (*path, "matrix"), known, {each.name: each for each in declared})

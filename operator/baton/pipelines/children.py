@@ -4,19 +4,17 @@ from __future__ import annotations
 
 import functools
 import posixpath
-from typing import Any
 
 from baton.api.base import Json, seconds
-from baton.api.common import Metadata, by_name, layered
+from baton.api.common import by_name, layered
 from baton.api.faults import Failure
 from baton.api.objects import V1, compact, digest, inherited, label, owner_reference, pack
 from baton.expressions import references
-from baton.expressions.references import Later, Scope
+from baton.expressions.references import Scope
 from baton.expressions.shapes import Shape
 from baton.pipelines.graph import Node
 from baton.pipelines.matrix import Combination
 from baton.pipelines.schedule import Start, as_written, shown
-from baton.pipelines.usage import TASK_ROOTS
 from baton.pipelines.values import Values
 from baton.tasks import checks, fence
 from baton.tasks.plan import ON_ERROR
@@ -46,7 +44,7 @@ class Children:
     def _part(self, combination: Combination) -> tuple[Json, Json]:
         """A TaskRun's spec, and the values that reach it beside that."""
         task, scope = self.node.task, self.start.scope
-        given = {name: _value(value, scope) for name, value in by_name(task.params).items()}
+        given = {name: references.for_task(value, scope) for name, value in by_name(task.params).items()}
         given |= dict(sorted(combination.params.items()))
         written = as_written(given)
         passed = {f"params.{name}": value for name, value in given.items() if value != written[name]}
@@ -119,14 +117,14 @@ class Children:
     def _metadata(self) -> Json:
         own, definition, node = self.run["metadata"], self.program.definition, self.node
         inline = node.task.task_spec.metadata if node.task.task_spec else None
-        extra: list[Metadata] = list(filter(None, [inline, self.overrides.metadata if self.overrides else None]))
+        first, last = (each.dump() if each else {} for each in (inline, self.overrides and self.overrides.metadata))
         task = self.program.library.get(self.found.key, {})
         labels, annotations = (
-            inherited(*(each.get(key) for each in (task, definition, own)), *(getattr(each, key) for each in extra))
+            inherited(*(each.get(key) for each in (task, first, definition, own, last)))
             for key in ("labels", "annotations")
         )
         labels |= {
-            "tekton.dev/pipeline": label(definition.get("name") or own["name"]),
+            "tekton.dev/pipeline": label(self.program.name(self.run)),
             "tekton.dev/pipelineRun": label(own["name"]),
             "tekton.dev/pipelineRunUID": own["uid"],
             "tekton.dev/pipelineTask": node.name,
@@ -160,13 +158,6 @@ class Children:
             entry |= {"displayName": _title(title, scope), "pipelineTaskName": self.node.name}
             found.append(compact({**entry, "whenExpressions": guards}))
         return found
-
-
-def _value(template: Any, scope: Scope) -> Any:
-    """A reference to something of the task's own is marked, for its TaskRun to fill in."""
-    unknown = (each for *_, each in references.walk(template) if not references.locate(each, scope))
-    later = {each.key: Later(each.key) for each in unknown if each.path[0] in TASK_ROOTS and each.index is None}
-    return references.value(template, {**scope, **later} if later else scope)
 
 
 def _title(template: str, scope: Scope) -> str:

@@ -10,7 +10,7 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from baton.api.base import Json
-from baton.api.objects import CLAIM, GROUP, TICKET, deleting, digest, finished, moment, status_of, stored
+from baton.api.objects import ARRIVAL, CLAIM, GROUP, SNAPSHOT, TICKET, deleting, digest, finished, stored
 from baton.api.plan import Fetch, Observed, Patch
 from baton.expressions import references
 from baton.pipelines import options, stops
@@ -35,13 +35,17 @@ class Ticket(NamedTuple):
 
 def _age(run: Json) -> tuple[str, int, str]:
     metadata = run["metadata"]
-    return metadata["creationTimestamp"], int(metadata["resourceVersion"]), metadata["name"]
+    return metadata["creationTimestamp"], int(stored(run, ARRIVAL) or metadata["resourceVersion"]), metadata["name"]
 
 
 def _ticket(run: Json) -> Ticket:
-    _, version, limit = stored(run, TICKET).split()
-    metadata = run["metadata"]
-    return Ticket(metadata["creationTimestamp"], int(version), metadata["name"], int(limit), stored(run, CLAIM))
+    return Ticket(*_age(run), int(stored(run, TICKET).split()[1]), stored(run, CLAIM))
+
+
+def note_arrival(record: Record) -> None:
+    """A run that has to wait keeps its first resourceVersion, which its own writes would otherwise move."""
+    record.notes.setdefault(ARRIVAL, record.run["metadata"]["resourceVersion"])
+    record.state.setdefault("seen", record.now)
 
 
 class Group:
@@ -50,7 +54,9 @@ class Group:
         self.name = as_written(references.text(program.options.group, program.scope(self.run)))
         self.label = digest(self.name, 32)
         self.labelled = (self.run["metadata"].get("labels") or {}).get(GROUP) == self.label
-        record.notes.setdefault(TICKET, f"{self.label} {_age(self.run)[1]} {self.options.limit}")
+        if TICKET not in record.notes:
+            note_arrival(record)
+            record.notes[TICKET] = f"{self.label} {self.options.limit}"
 
     def _others(self, runs: list[Json]) -> dict[Ticket, Json]:
         uid = self.run["metadata"]["uid"]
@@ -99,11 +105,12 @@ class Group:
 
     def _unread(self) -> bool:
         mine = _ticket(self.run)[:3]
-        if self.record.now >= moment(mine[0]) + UNREAD_WAIT:
+        if self.record.now >= self.record.state["seen"] + UNREAD_WAIT:
             return False
         for run in self.observed.neighbours():
-            possible = options.GROUP in options.of(run) or "pipelineRef" in (run.get("spec") or {})
-            if possible and not status_of(run) and not deleting(run) and _age(run) < mine:
+            spec = run.get("spec") or {}
+            possible = options.GROUP in options.of(run) or "pipelineRef" in spec
+            if possible and not (stored(run, SNAPSHOT) or spec.get("status") or deleting(run)) and _age(run) < mine:
                 self.record.due(self.record.now + 0.2)
                 return True
         return False

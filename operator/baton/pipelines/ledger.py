@@ -1,11 +1,14 @@
 """What has become of each task. It is kept in the run's status, so it outlives both the leader and the TaskRuns.
 
 tasks  {name: {inputs, runs, end, continues, reused}} `end` appears once all of its `runs` have one
-run    {uid, name}, and once ended {end, reason, results}; results with no room here stay with {uid, name}
+run    {uid, name}, and once ended {end, reason, results}; results with no room here stay with {uid, name}.
+       `deleted` is when its TaskRun was found to be gone, while the pod is waited for
 skips  {name: {why, guards}}                 `guards` says of each whether it held, or null if it was not asked
 """
 
 from __future__ import annotations
+
+from collections.abc import Callable
 
 from baton.api import limits
 from baton.api.base import Json
@@ -57,7 +60,7 @@ class Ledger:
         self.tasks[name] = entry
         self._list("reusedTasks", [{"name": name, "pipelineRun": entry["reused"]}])
 
-    def follow(self, observed: Observed, name: str, timed_out: bool) -> list[Json]:
+    def follow(self, observed: Observed, name: str, timed_out: bool, lingers: Callable[[Json], bool]) -> list[Json]:
         """Note which of a running task's TaskRuns have ended, and return the others."""
         entry, unfinished = self.tasks[name], []
         for index, run in enumerate(entry["runs"]):
@@ -70,7 +73,8 @@ class Ledger:
             if child and finished(child):
                 entry["runs"][index] = self._ended(run, child, timed_out)
             elif not child or child.get("gone") or deleting(child):
-                entry["runs"][index] = {"end": IGNORED if entry.get("continues") else FAILED, "reason": DELETED}
+                if not lingers(run):
+                    entry["runs"][index] = {"end": IGNORED if entry.get("continues") else FAILED, "reason": DELETED}
             else:
                 unfinished.append(child)
         ends = {each.get("end") for each in entry["runs"]}

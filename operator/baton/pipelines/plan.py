@@ -5,12 +5,12 @@ from __future__ import annotations
 from baton.api import limits
 from baton.api.base import seconds
 from baton.api.faults import Failure, refuse
-from baton.api.objects import SNAPSHOT, deleting, finished, recorded, timestamp
+from baton.api.objects import SNAPSHOT, deleting, finished, recorded, stored, timestamp
 from baton.api.plan import Delete, Observed, Plan, Refusal
 from baton.expressions.references import ExpressionError
 from baton.pipelines import program as programs
 from baton.pipelines import resume, schedule, stops, verdict
-from baton.pipelines.concurrency import Group
+from baton.pipelines.concurrency import Group, note_arrival
 from baton.pipelines.ledger import Ledger
 from baton.pipelines.program import Program
 from baton.pipelines.progress import Progress, cancel
@@ -37,7 +37,10 @@ def _plan(observed: Observed, now: float) -> Plan:
 
 
 class PipelineRun(Record):
-    """In the state, `seen` is when it first had to wait, `since` when it started, and `claims` names its claims."""
+    """In the state, `since` is when it started, and `claims` names its claims.
+
+    Until then, `seen` is when it first had to wait, and `refused` when the API server first made it.
+    """
 
     def __init__(self, observed: Observed, now: float) -> None:
         super().__init__(observed.run, now)
@@ -51,7 +54,9 @@ class PipelineRun(Record):
             if started:
                 return Plan(None, self.actions, self.now + 1)
             limit = seconds(self.observed.settings.timeout)
-            if refusal.passing and not self.due(self.state.setdefault("seen", self.now) + limit if limit else None):
+            note_arrival(self)
+            refused = self.state.setdefault("refused", self.now)
+            if refusal.passing and not self.due(refused + limit if limit else None):
                 return self.plan("Unknown", "Pending", refusal.message)
             return self.plan("False", "CreateRunFailed", refusal.message)
         except (Failure, ExpressionError) as error:
@@ -64,6 +69,9 @@ class PipelineRun(Record):
         if (self.run.get("spec") or {}).get("status") == "PipelineRunPending" and SNAPSHOT not in self.notes:
             return self.plan("Unknown", "PipelineRunPending", f'PipelineRun "{self.name}" is pending')
         program = programs.load(self.notes[SNAPSHOT]) if SNAPSHOT in self.notes else self._resolve()
+        # Labelling it before its arrival is stored would cost a run its place in its group.
+        if program.key and (stored(self.run, SNAPSHOT) or not program.options.group):
+            self.label("tekton.dev/pipeline", program.definition)
         if program.options.group:
             if "stop" in self.state:
                 return self._give_up(program)
@@ -73,7 +81,7 @@ class PipelineRun(Record):
                 return self.plan("Unknown", "PipelineRunQueued", f"Waiting for {obstacle}")
         self._claim_volumes(program)
         self.state["since"], self.status["startTime"] = self.now, timestamp(self.now)
-        self.state.pop("seen", None)
+        self.state = {key: value for key, value in self.state.items() if key not in ("seen", "refused")}
         return Progress(self.observed, self, program).advance()
 
     def _resolve(self) -> Program:
@@ -84,8 +92,6 @@ class PipelineRun(Record):
             resume.take_over(self.observed, self, program)
         reserve = TASK_BYTES * len(program.graph.nodes) + limits.KEPT + limits.GUARDS * bool(program.guarded)
         self.keep(snapshot, "pipelineSpec", program.shown, reserve, 2 * limits.RESULTS * bool(program.spec.results))
-        if program.key:
-            self.label("tekton.dev/pipeline", program.definition)
         return program
 
     def _give_up(self, program: Program) -> Plan:

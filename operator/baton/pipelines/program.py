@@ -13,7 +13,7 @@ from baton.api.faults import Failure, Fault, Path, capped, errors
 from baton.api.objects import pack, unpack
 from baton.api.pipeline import PipelineRunSpec, PipelineSpec, PipelineTaskRunSpec
 from baton.api.plan import Observed
-from baton.expressions import params
+from baton.expressions import params, references
 from baton.expressions.references import ExpressionError, Later
 from baton.expressions.shapes import Shape
 from baton.pipelines import checks, options
@@ -72,6 +72,11 @@ class Program:
                 found[part] = max(found["pipeline"] - found[other], 0) if other in given and found[other] else 0
         return found
 
+    def name(self, run: Json) -> str:
+        """For labels. Runs of an inline pipeline share their generateName."""
+        metadata = run["metadata"]
+        return str(self.definition.get("name") or metadata.get("generateName", "").rstrip("-.") or metadata["name"])
+
     def scope(self, run: Json) -> dict[str, Any]:
         return _scope(run, self.run, self.spec, self.definition.get("name", ""))
 
@@ -81,7 +86,8 @@ def _scope(item: Json, run: PipelineRunSpec, spec: PipelineSpec | None, name: st
     context: dict[str, Any] = {f"context.pipelineRun.{key}": metadata[key] for key in ("name", "namespace", "uid")}
     context["context.pipeline.name"] = name or metadata["name"]
     later = {f"context.{key}": Later(f"context.{key}") for key in CONTEXT}
-    return context | params.bind(spec.params if spec else [], by_name(run.params), context | later)
+    given = {key: references.for_task(value, context) for key, value in by_name(run.params).items()}
+    return context | params.bind(spec.params if spec else [], given, context | later)
 
 
 def resolve(observed: Observed) -> tuple[str, list[Fault]]:

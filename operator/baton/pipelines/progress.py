@@ -9,7 +9,7 @@ from baton.api import limits
 from baton.api.base import Json
 from baton.api.faults import Failure, clip
 from baton.api.objects import timestamp
-from baton.api.plan import Observed, Patch, Plan, Refusal
+from baton.api.plan import Fetch, Observed, Patch, Plan, Refusal
 from baton.expressions.references import ExpressionError
 from baton.pipelines import ledger as ledgers
 from baton.pipelines import resume, schedule, stops, verdict
@@ -19,8 +19,8 @@ from baton.pipelines.ledger import Ledger
 from baton.pipelines.program import Program
 from baton.pipelines.schedule import Skip
 from baton.pipelines.values import Values
-from baton.tasks import fence
-from baton.tasks.plan import CANCELLED
+from baton.tasks import fence, view
+from baton.tasks.plan import CANCELLED, REFUSED_WAIT, STOP_WAIT
 from baton.tasks.record import Record
 
 
@@ -38,16 +38,32 @@ class Progress:
         self.ledger = Ledger(record.state, record.status)
         self.values = Values(observed, program, self.ledger, record.state)
         self.waits: dict[str, str] = {}
+        self.cancelling = False
 
     def follow(self) -> None:
         """Call it while the state is still as stored: nothing is cancelled for a cause that could be forgotten."""
         for name in list(self.ledger.running):
             cause = stops.cause(self.state, self.program, self.program.graph.nodes[name].final)
-            unfinished = self.ledger.follow(self.observed, name, cause == stops.TIMEOUT)
+            unfinished = self.ledger.follow(self.observed, name, cause == stops.TIMEOUT, self._lingers)
             if cause:
-                self.record.actions += [patch for child in unfinished for patch in cancel(child, cause)]
+                patches = [patch for child in unfinished for patch in cancel(child, cause)]
+                self.record.actions += patches
+                self.cancelling |= bool(patches)
             elif waiting := ledgers.waiting(unfinished):
                 self.waits[name] = waiting
+
+    def _lingers(self, run: Json) -> bool:
+        """Whether a deleted TaskRun's pod is still stopping. Finally must not clean up under it."""
+        record = self.record
+        deleted: float = run.setdefault("deleted", record.now)
+        if record.due(deleted + STOP_WAIT):
+            return False
+        record.due(record.now + 1)
+        try:
+            pods = self.observed.ask(Fetch("Pods", record.run["metadata"]["namespace"], run["uid"])) or {}
+        except Refusal:
+            return True
+        return not all(map(view.over, pods["items"]))
 
     def advance(self) -> Plan:
         while self._step():
@@ -55,7 +71,10 @@ class Progress:
         state, ledger, grace = self.state, self.ledger, self.program.grace
         over = len(ledger.done()) == len(self.program.graph.nodes)
         if "halt" in state:
-            over |= (not grace and not ledger.running) or self.record.due(state["halt"][1] + grace + stops.PATIENCE)
+            over |= not grace and not ledger.running
+            asked = state.pop("asked", self.record.now)
+            if self.cancelling:  # a TaskRun that has been told always ends, so only a refusal needs a bound
+                over |= self.record.due(state.setdefault("asked", asked) + REFUSED_WAIT)
         if over:
             return self._end()
         status, reason, message = verdict.running(self.values)

@@ -3,6 +3,7 @@
 stop     the strongest `spec.status` seen
 halt     [reason, time] of `Cancelled` or the pipeline's timeout, after which only finally-grace starts anything
 late     which of "tasks" and "finally" ran out of time
+asked    since when the API server has refused to cancel a TaskRun of a halted run
 finally  when the finally tasks started
 """
 
@@ -19,8 +20,6 @@ MESSAGES = {
     HALT: "TaskRun cancelled as the PipelineRun it belongs to has been cancelled.",
     TIMEOUT: "TaskRun cancelled as the PipelineRun it belongs to has timed out.",
 }
-PATIENCE = 180
-"""How long a halted run waits for TaskRuns that do not stop, beyond its grace."""
 
 
 def note_request(record: Record) -> None:

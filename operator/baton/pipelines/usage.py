@@ -18,8 +18,8 @@ from baton.tasks.usage import over
 
 CONTEXT = ("pipeline.name", "pipelineRun.name", "pipelineRun.namespace", "pipelineRun.uid")
 STATUSES = ("Succeeded", "Failed", "None")
-TASK_ROOTS = ("workspaces", "results", "steps", "credentials", "context")
-"""In a param's value these may name something of the task's own, which its TaskRun fills in."""
+ROOTS = ("params", "tasks", "finally", "context", "workspaces", "results")
+DOTTED = re.compile(r"\$\((\w++)(?:\.[\w-]++)++(?:\[(?:\*|\d++)\])?\)", re.ASCII)
 COMPARISON = re.compile(r"""['"](\$\([^()]*\))['"]\s*[=!]=\s*['"]([^'"$\\]*)['"]""")
 
 
@@ -87,9 +87,9 @@ class Visible:
             if not guard.cel and guard.operator in guards.OPERATORS and guard.values and not guards.holds(guard, {}):
                 yield Fault(path, "compares constants, and can never hold", warning=True)
             return
-        pairs: list[tuple[Path, str, str]] = [(("values", n), guard.input, value) for n, value in enumerate(guard.values)]
+        pairs: list[tuple[Path, str, str]] = [(("values", n), guard.input, each) for n, each in enumerate(guard.values)]
         pairs += [(("input",), value, guard.input) for value in guard.values]
-        pairs += [(("cel",), *match) for match in COMPARISON.findall(guard.cel)]
+        pairs += [(("cel",), variable, value) for variable, value in COMPARISON.findall(guard.cel)]
         for field, variable, value in pairs:
             possible = _possible(references.alone(variable), self.params)
             if possible and value not in possible and not references.find(value):
@@ -97,6 +97,19 @@ class Visible:
                     '; a skipped task\'s status is "None"' if value.lower() == "skipped" else nearest(value, possible)
                 )
                 yield Fault((*path, *field), f'{variable} is never "{value[:100]}"{hint}', warning=True)
+
+
+def misspelt_roots(tree: Any, path: Path) -> Iterator[Fault]:
+    """In a param or a guard no shell reads the text, so `$(task.build.status)` can only be a slip."""
+    if isinstance(tree, dict | list):
+        for key, each in tree.items() if isinstance(tree, dict) else enumerate(tree):
+            yield from misspelt_roots(each, (*path, key))
+    elif isinstance(tree, str):
+        for match in DOTTED.finditer(tree):
+            if not references.alone(match[0]):
+                yield Fault(
+                    path, f'{match[0][:200]}: no reference begins with "{match[1][:100]}"{nearest(match[1], ROOTS)}'
+                )
 
 
 def _outputs(prefix: str, node: Node, found: Found | None) -> dict[str, Shape]:

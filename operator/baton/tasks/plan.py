@@ -32,6 +32,8 @@ UNGATE = {"spec": {"schedulingGates": [{"name": pod.GATE, "$patch": "delete"}]}}
 DEADLINE = {"spec": {"activeDeadlineSeconds": 1}}
 STOP_WAIT = 45
 """How long a pod may take to stop: its grace period and a margin. Past that, its node is taken to be lost."""
+REFUSED_WAIT = 600
+"""How long the API server may refuse to stop a pod before the attempt ends regardless."""
 SETTLE = 5
 """How long the kubelet may take to kill the containers of a pod that was removed by force."""
 SLOW_START = 5
@@ -76,7 +78,10 @@ def _tidy(observed: Observed, now: float) -> Plan:
 
 
 class TaskRun(Record):
-    """The state holds, for the current attempt: `since`, `pod` (its UID), `stuck` (since when), and `stop`."""
+    """The state holds, for the current attempt: `since`, `pod` (its UID), `stuck` (since when), and `stop`.
+
+    `asked` is when stopping the pod was first tried, and `told` when that was seen to have been stored.
+    """
 
     program: program.Program
 
@@ -197,7 +202,7 @@ class TaskRun(Record):
         if cause := self._cancellation() if self.cancelled else failure or self._timeout():
             detail = f": {stuck.message}" if stuck and cause.reason == "TaskRunTimeout" else ""
             # Stored before it is acted on, so that a new leader knows why the pod was stopped.
-            self.state["stop"] = [cause.reason, cause.message + detail, self.now]
+            self.state["stop"] = [cause.reason, cause.message + detail]
             return self._stopping_plan()
         if any(gate.get("name") == pod.GATE for gate in seen.pod["spec"].get("schedulingGates") or ()):
             self.actions.append(Patch.of(seen.pod, UNGATE))
@@ -236,16 +241,22 @@ class TaskRun(Record):
         return self.plan("Unknown", "Running", f"Stopping the pod: {self.state['stop'][1]}")
 
     def _stopping(self, seen: View) -> Plan:
-        reason, message, since = self.state["stop"]
+        reason, message = self.state["stop"]
         if seen.pod.get("gone"):
             unsure = view.running(seen.pod) or "status" not in seen.pod
             stopped = not (unsure and self._retries()) or self.due(self.state.setdefault("gone", self.now) + SETTLE)
         else:
-            stopped = seen.stopped or self.due(since + STOP_WAIT)
-            self.actions += _stop(seen.pod) if not seen.stopped else []
-            # A late patch could still lift the gate of a pod that has not gone.
-            stopped = stopped and not seen.pod["spec"].get("schedulingGates")
+            stopped = seen.stopped or self._given_up(seen.pod)
+            # A late patch could still lift the gate of a pod that is not going.
+            stopped = stopped and (deleting(seen.pod) or not seen.pod["spec"].get("schedulingGates"))
         return self._conclude(seen, Failure(reason, message)) if stopped else self._stopping_plan()
+
+    def _given_up(self, item: Json) -> bool:
+        """Stop a pod. Its time counts from when it is told, since for long there may have been no leader to tell it."""
+        if telling := _stop(item):
+            self.actions += telling
+            return self.due(self.state.setdefault("asked", self.now) + REFUSED_WAIT)
+        return self.due(self.state.setdefault("told", self.now) + STOP_WAIT)
 
     def _retries(self) -> bool:
         return self.number < self.program.run.retries and not self.cancelled
@@ -257,11 +268,9 @@ class TaskRun(Record):
             failure = results.failure or failure
         if seen.has_strays:
             self.actions += _stop(seen.pod)
-        if failure and self._retries() and not seen.stopped and "stop" not in self.state:
-            self.state["stop"] = [failure.reason, failure.message, self.now]
         if failure and self._retries() and not view.over(seen.pod) and not seen.stopped:
-            self.actions += _stop(seen.pod)
-            if not self.due(self.state["stop"][2] + STOP_WAIT):
+            self.state.setdefault("stop", [failure.reason, failure.message])
+            if not self._given_up(seen.pod):
                 return self._stopping_plan()
         steps = self.status.get("steps") or seen.step_states()
         self.status["steps"] = [

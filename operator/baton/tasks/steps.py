@@ -77,7 +77,10 @@ class Attempt:
         }
         # Bindings may use params and params may use workspaces, so the workspaces are marks until both are known.
         later = {key: Later(key) for key in Mounted(task, program.workspaces, {}, root, {}).scope()}
-        bound = program.outer | params.bind(task.params, program.given, program.outer | own | later)
+        given = program.given
+        if not program.outer:  # what a parent passes may hold a result, which is never read for references
+            given = {name: references.for_task(value, {}) for name, value in given.items()}
+        bound = program.outer | params.bind(task.params, given, program.outer | own | later)
         early = _settled(bound, own) | own
         # A parent has already filled in the bindings that it passes.
         self.bindings: list[Json] = [each.dump() for each in program.run.workspaces]

@@ -36,8 +36,8 @@ class World:
     def answer(self, action):
         if isinstance(action, Create):
             return self.refusals.get(action.key.name) or self.add(action.manifest)
-        if action.kind == "Group":
-            return {"items": self.of_kind("PipelineRun")}
+        if kind := {"Group": "PipelineRun", "Pods": "Pod"}.get(action.kind):
+            return {"items": self.of_kind(kind)}
         return self.items.get((action.kind, action.name))
 
     def faults(self, manifest):

@@ -83,3 +83,26 @@ def test_editing_a_pipeline_does_not_reach_a_run_in_flight():
     run = world.start(manifest("PipelineRun", "run", {"pipelineRef": {"name": "p"}}))
     world.items["Pipeline", "p"]["spec"]["tasks"].pop()
     assert run.finish().started == ["a", "b"]
+
+
+def test_labels_lie_over_each_other_in_tektons_order():
+    def labels(names, value):
+        return {"labels": dict.fromkeys(names, value)}
+
+    tasks = [task("a", spec={"metadata": labels("xyz", "task")})]
+    own = [{"pipelineTaskName": "a", "metadata": labels("z", "override")}]
+    metadata = labels("yz", "run") | {"generateName": "build-"}
+    found = World().start(pipeline_run("run", tasks, metadata=metadata, taskRunSpecs=own)).child("a")["metadata"]
+    assert [found["labels"][key] for key in (*"xyz", "tekton.dev/pipeline")] == ["task", "run", "override", "build"]
+
+
+def test_a_runs_own_params_may_use_the_context_and_nothing_else():
+    given = named({"x": "$(context.pipelineRun.name) $(params.y) $(tasks.a.results.r)", "y": "secret"})
+    run = World().start(pipeline_run("run", [task("a", params=named({"p": "$(params.x)"}))], params=given))
+    assert run.params("a") == {"p": "run $(params.y) $(tasks.a.results.r)"}
+
+
+def test_an_includes_name_may_use_its_own_params():
+    matrix = {"include": [include(os="bsd") | {"name": "on $(params.os)"}]}
+    run = World().start(pipeline_run("run", [task("m", matrix=matrix)]))
+    assert run.status["childReferences"][0]["displayName"] == "on bsd"
