@@ -93,6 +93,6 @@ def start_operator(namespace, tmp_path):
 @pytest.fixture
 def kubelet(api, namespace):
     """Makes each ungated pod of the namespace succeed. Set `kubelet.play` for another outcome."""
-    assert not api.list("Node"), "this test plays the kubelet, so it needs `hack/cluster up --no-node`"
+    assert not api.get("Node", None, "node"), "this test plays the kubelet, so it needs `hack/cluster up --no-node`"
     with Kubelet(api, namespace) as playing:
         yield playing

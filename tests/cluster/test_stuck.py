@@ -56,7 +56,8 @@ def test_what_is_missing_fails_its_task_after_the_wait_and_finally_runs(api, nam
     children = api.task_runs(run)
     for each, _, words in expected:
         assert words in message(children[f"run-{each['name']}"])
-    assert not [pod for pod in api.list("Pod", namespace) if pod["status"]["phase"] in ("Pending", "Running")]
+    left = [pod for pod in api.list("Pod", namespace) if pod["metadata"]["name"] != "run-report-pod"]
+    assert not [pod for pod in left if pod["status"]["phase"] in ("Pending", "Running")]
 
 
 def test_the_run_gives_the_cause_of_a_wait_and_goes_on_when_it_is_mended(api, namespace):

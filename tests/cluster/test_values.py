@@ -12,6 +12,8 @@ HOSTILE = (
     "$(results.script.path) $(steps.one.results.text) $(workspaces.w.path) $(KNOWN) $$(KNOWN) $$ $$$ `id` $HOME\r\n"
     "\"double\" 'single' \\n \\ \t<&> %s é 日本語 🎉 \u2028 ::baton-results::{}\n\n end $"
 )
+GIVEN = HOSTILE[:26] + HOSTILE[HOSTILE.index("$(KNOWN)") :]
+"""For a run's own param, where the context and a task's paths are filled in."""
 
 
 def digest(text):
@@ -46,7 +48,7 @@ def test_a_value_arrives_whole_and_is_never_expanded_again(api, namespace):
     text = "$(tasks.write.results.text)"
     write = writing(HOSTILE, "$(results.text.path)") + writing(json.dumps([HOSTILE]), "$(results.list.path)")
     given = named({"x": text, "list": "$(tasks.write.results.list[*])"})
-    same = [guard(text, "$(params.hostile)"), {"cel": f"'{text}' == '$(params.hostile)'"}]
+    same = [guard(text, "$(tasks.write.results.list[*])"), {"cel": f"'{text}' == '$(tasks.write.results.list[0])'"}]
     tasks = [
         task("write", write, results=["text", {"name": "list", "type": "array"}]),
         {"name": "named", "taskRef": {"name": "reader"}, "params": given, "when": same},
@@ -56,12 +58,13 @@ def test_a_value_arrives_whole_and_is_never_expanded_again(api, namespace):
         "params": [{"name": "hostile"}, {"name": "y", "default": "expanded"}],
         "results": named({"text": "$(tasks.named.results.step)"}),
     }
-    run = api.run(namespace, pipeline_run("run", tasks, spec=spec, params=named({"hostile": HOSTILE})))
+    run = api.run(namespace, pipeline_run("run", tasks, spec=spec, params=named({"hostile": GIVEN})))
 
     assert outcome(run) == ("True", "Succeeded"), message(run)
     assert results(run) == {"text": HOSTILE}
-    for name in "named", "inline":
-        assert results(api.task_runs(run)[f"run-{name}"]) == dict.fromkeys(ways, HOSTILE) | {"script": HOSTILE + "\n"}
+    for name, value in ("named", HOSTILE), ("inline", GIVEN):
+        expected = dict.fromkeys(ways, value) | {"script": value + "\n", "array": HOSTILE}
+        assert results(api.task_runs(run)[f"run-{name}"]) == expected
 
 
 def test_large_results_arrive_whole_with_no_further_container(api, namespace):

@@ -69,7 +69,7 @@ class History:
 
 
 def what_is_recorded_stands(world):
-    assert not world.history.broken
+    assert not world.history.broken, world.history.broken
 
 
 def each_attempt_runs_at_most_once(world):

@@ -1,6 +1,7 @@
 """Two replicas that both believe they lead, with stale caches, slow and lost requests, and crashes."""
 
 import dataclasses
+import functools
 import random
 
 import pytest
@@ -8,7 +9,8 @@ import pytest
 from baton.api.objects import CHILDREN, finished, stored
 from baton.controllers.plans import PLANS
 from tests.simulation import outcomes
-from tests.simulation.scenarios import random_scenario, random_timeouts
+from tests.simulation.replica import Weather
+from tests.simulation.scenarios import Scenario, Task, random_scenario, random_timeouts
 from tests.simulation.store import Store, ended, name, owners, uid
 from tests.simulation.world import World, random_weather, seeds
 
@@ -104,7 +106,8 @@ def without_gates(monkeypatch):
     create = Store.create
 
     def ungated(self, manifest):
-        return create(self, manifest | {"spec": manifest["spec"] | {"schedulingGates": None}})
+        spec = {key: value for key, value in manifest["spec"].items() if key != "schedulingGates"}
+        return create(self, manifest | {"spec": spec})
 
     monkeypatch.setattr(Store, "create", ungated)
 
@@ -129,16 +132,31 @@ def without_conditional_writes(monkeypatch):
     )
 
 
+def late(seed, kind):
+    """One replica's creates arrive when the other has run the task and its objects have been cleared away."""
+    world = World(seed, Weather(stale=0.2), replicas=2)
+    world.submit("run", Scenario.of(Task("a"), Task("z", final=True, seconds=200)))
+    world.replicas[0].network.hold = lambda request: request[:2] == ("POST", kind) and world.rng.uniform(0, 150)
+    clean_up(world)
+    return world.play(*outcomes.UNDISTURBED)
+
+
 @pytest.mark.parametrize(
-    ("sabotage", "symptom"),
+    ("sabotage", "schedule", "symptom"),
     [
-        (without_gates, "started twice"),
-        (without_waiting_to_be_recorded, "started twice"),
-        (without_conditional_writes, "changed after its end"),
+        (without_gates, functools.partial(late, kind="Pod"), "started twice"),
+        (without_waiting_to_be_recorded, functools.partial(late, kind="TaskRun"), "started twice"),
+        (without_conditional_writes, faulty, "changed after its end"),
     ],
 )
-def test_taking_out_a_part_of_the_fence_is_caught(sabotage, symptom, monkeypatch):
+def test_taking_out_a_part_of_the_fence_is_caught(sabotage, schedule, symptom, monkeypatch):
+    for seed in range(50):
+        schedule(seed)
     sabotage(monkeypatch)
-    with pytest.raises(AssertionError, match=symptom):
-        for seed in range(3000):
-            faulty(seed)
+    symptoms = []
+    for seed in range(100):
+        try:
+            schedule(seed)
+        except AssertionError as error:
+            symptoms.append(str(error))
+    assert any(symptom in each for each in symptoms)

@@ -6,6 +6,7 @@ import pytest
 
 from baton.controllers.actions import Actions
 from tests.simulation import groups
+from tests.simulation.replica import Weather
 from tests.simulation.store import name, uid
 from tests.simulation.world import CALM, World, random_weather, seeds
 
@@ -43,6 +44,19 @@ def superseded(seed):
     return world.play(groups.the_limit_holds, groups.only_older_runs_are_cancelled, groups.older_runs_make_way)
 
 
+def far_behind(seed):
+    """Caches are often stale, and writes slow, for longer than a run waits for an older one."""
+    world = World(seed, Weather(delayed=0.3, stale=0.5, longest=60), replicas=2)
+    for run in "klm":
+        world.submit(run, groups.member("queue", 1, seconds=100))
+    return world.play(groups.the_limit_holds, groups.none_starves)
+
+
+def test_the_limit_holds_when_caches_are_far_behind():
+    for seed in seeds(25):
+        far_behind(seed)
+
+
 def test_queue():
     for seed in seeds(120):
         queued(seed)
@@ -63,5 +77,5 @@ def test_the_limit_breaks_if_a_claim_is_checked_against_the_cache(monkeypatch):
 
     monkeypatch.setattr(Actions, "fetch", from_cache)
     with pytest.raises(AssertionError, match="too many at"):
-        for seed in range(3000):
-            queued(seed, [groups.the_limit_holds])
+        for seed in range(300):
+            far_behind(seed)

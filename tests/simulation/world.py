@@ -110,7 +110,7 @@ class World(logging.Handler):
                     replica.stop()
                 for replica in self.replicas:
                     self.clock.run_until_complete(replica.stopped())
-            assert not self.errors
+            assert not self.errors, self.errors
             for check in (*promises.ALL, *checks):
                 check(self)
         except AssertionError as error:

@@ -10,7 +10,7 @@ from tests.support import cluster
 from tests.support.operator import Endpoint, Operator
 from tests.support.wait import until
 
-FLAGS = ("--lease-namespace", "default", "--runner", cluster.ARCHITECTURE)
+FLAGS = ("--lease-namespace", "default", "--runner", cluster.ARCHITECTURE, "--resolver-namespace", "library")
 _started = []  # the process, in the worker that started it
 
 

@@ -18,6 +18,8 @@ KEPT = 128 * KIB
 """Of its tasks' results, what a PipelineRun copies into its own status."""
 GUARDS = 128 * KIB
 """What a PipelineRun shows of its guards."""
+WORD = 128 * KIB
+"""The kernel's limit for one argument or variable."""
 SCRIPTS = 240 * KIB
 VALUE = 1024 * KIB
 OBJECT = 1400 * KIB

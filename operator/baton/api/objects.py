@@ -143,7 +143,9 @@ def unpack(text: str) -> Json:
 
 
 def size(value: Any) -> int:
-    return len(orjson.dumps(value))
+    """As the API server stores it. Its JSON spends six bytes on each character that is special in HTML or scripts."""
+    text = orjson.dumps(value)
+    return len(text) + 5 * sum(map(text.count, b"<>&")) + 3 * sum(text.count(each.encode()) for each in "\u2028\u2029")
 
 
 def recorded(run: Json) -> dict[str, str]:

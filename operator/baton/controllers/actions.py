@@ -13,7 +13,7 @@ from baton.kube import slim
 from baton.kube.cache import Cache, watched
 from baton.kube.client import ApiError, Client, path
 
-LOG_BYTES = 2 << 20
+LOG_BYTES = 16 << 20
 
 
 class Actions:

@@ -29,6 +29,16 @@ def wrapped(sidecar: Json) -> bool:
     return bool(sidecar.get("script") or sidecar.get("command")) and not sidecar.get("restartPolicy")
 
 
+def _check_words(step: str, argv: Sequence[str], env: Sequence[Json]) -> None:
+    """The container would fail to start, and not say which one was too long."""
+    words = [("an argument", word) for word in argv]
+    words += [(f'the variable "{each["name"]}"', f"{each['name']}={each.get('value', '')}") for each in env]
+    for what, word in words:
+        if (length := len(word.replace("$$", "$").encode())) >= limits.WORD:
+            message = f'step "{step}": {what} has {length} bytes; the limit is {limits.WORD}, so pass it in a file'
+            raise Failure("PodCreationFailed", message)
+
+
 @dataclass
 class Layout:
     """What the containers of one pod share."""
@@ -136,6 +146,7 @@ class Layout:
             [options, self._argv(f'step "{step.name}"', step.fields), container["env"]], token
         )
         options += [word for (path, selector), text in tokens.items() for word in ("--ref", text, path, selector)]
+        _check_words(step.name, [*options, *argv], container["env"])
         command = [self.path("bin/runner"), "step", *map(escape, options), "--"]
         return compact(
             container | {"command": command, "args": argv, "terminationMessagePath": self.path("termination")}

@@ -18,9 +18,11 @@ from baton.api.objects import (
     compact,
     deleting,
     label,
+    moment,
     size,
     status_of,
     stored,
+    timestamp,
     with_condition,
 )
 from baton.api.plan import Action, Observed, Patch, Plan, Unanswered
@@ -47,6 +49,11 @@ class Record:
         self.status = dict(status_of(run))
         self.notes: dict[str, str] = {**(self.status.get("annotations") or {}), FORMAT: FORMAT_VERSION}
         self.state: Json = orjson.loads(self.notes.get(STATE) or "{}")
+        if "since" in self.state and (start := self.status.get("startTime")) not in (
+            None,
+            timestamp(self.state["since"]),
+        ):
+            self.state["since"] = moment(start)  # `since` only adds the fraction of a second
         self.actions: list[Action] = []
         self.wake: float | None = None
 

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import base64
+import contextlib
+import re
 import zlib
 from typing import Any, Literal
 
@@ -20,6 +22,9 @@ from baton.tasks.containers import container_name
 from baton.tasks.program import Program
 
 PREFIX = "::baton-results::"
+SPARE_LINES = (20, 1000, 20_000, 400_000)
+"""Standard error reaches the log by another route, so what a step wrote there can land after its results."""
+PAYLOAD = 6 << 20
 INVALID, TOO_LARGE = "InvalidStepReport", "TaskRunResultLargerThanAllowedLimit"
 
 
@@ -43,11 +48,12 @@ class Report(Strict):
 
 
 def read(terminated: Json) -> Report | None:
-    """None if the message is missing or is not a report."""
+    """None if the message is missing, is not a report, or is belied by the container's exit code."""
     try:
-        return Report.model_validate_json(terminated.get("message") or "")
+        report = Report.model_validate_json(terminated.get("message") or "")
     except pydantic.ValidationError:
         return None
+    return report if terminated.get("exitCode", 0) == (0 if report.reason == "Continued" else report.exit) else None
 
 
 def _payload(observed: Observed, pod: Json, container: str, report: Report) -> Payload:
@@ -55,23 +61,20 @@ def _payload(observed: Observed, pod: Json, container: str, report: Report) -> P
         return report.data or Payload()
     lines, length, checksum = report.log
     where = f'"{container}" passed its results through its log'
-    if length > 2 * limits.RESULTS or not 0 < lines <= 2 * limits.RESULTS // 1000:
+    if length > PAYLOAD or not 0 < lines <= PAYLOAD // 1000:
         raise Failure(TOO_LARGE, f"{where}: about {length * 3 // 4} bytes; the limit is {limits.RESULTS} in all")
     metadata = pod["metadata"]
-    try:
-        # Some spare lines, in case standard error was flushed after them.
-        log = observed.ask(Fetch("Log", metadata["namespace"], metadata["name"], (container, str(lines + 20))))
-    except Refusal as refusal:
-        if refusal.passing:
-            raise
-        raise Failure(INVALID, f"{where}, which cannot be read: {refusal.message}") from None
-    chunks = [line[len(PREFIX) :] for line in (log or {}).get("text", "").splitlines() if line.startswith(PREFIX)]
-    text = "".join(chunks[-lines:]).encode()
-    try:
+    for spare in SPARE_LINES:
+        try:
+            log = observed.ask(Fetch("Log", metadata["namespace"], metadata["name"], (container, str(lines + spare))))
+        except Refusal as refusal:
+            if refusal.passing:
+                raise
+            raise Failure(INVALID, f"{where}, which cannot be read: {refusal.message}") from None
+        text = "".join(re.findall(f"{PREFIX}([^\r\n]*)", (log or {}).get("text", ""))[-lines:]).encode()
         if (len(text), zlib.crc32(text)) == (length, checksum):
-            return Payload.model_validate_json(text)
-    except pydantic.ValidationError:
-        pass
+            with contextlib.suppress(pydantic.ValidationError):
+                return Payload.model_validate_json(text)
     raise Failure(INVALID, f"{where}, which no longer holds them whole")
 
 

@@ -25,7 +25,9 @@ def _amount(quantity: object) -> Fraction:
 
 
 def _text(resource: str, amount: Fraction) -> str:
-    return f"{int(amount * 1000)}m" if resource == "cpu" else str(int(amount))
+    if resource == "cpu":
+        return f"{int(amount * 1000)}m"
+    return str(int(amount)) if amount % UNITS["Mi"] or not amount else f"{amount // UNITS['Mi']}Mi"
 
 
 def _part(resources: Json | None, key: str) -> Json:

@@ -1,0 +1,49 @@
+"""Runs that are large, and runs that are past a limit."""
+
+import base64
+import random
+
+import pytest
+
+from baton.api import limits
+from tests.support.faults import message
+from tests.support.runs import guard, named, outcome, pipeline_run, step, task
+
+
+def nested(depth):
+    return {"a": nested(depth - 1)} if depth else {}
+
+
+def noise(size, seed=0):
+    """Text that does not compress."""
+    return base64.b64encode(random.Random(seed).randbytes(size * 3 // 4)).decode()
+
+
+LOOPS = "[1,2,3,4,5,6,7,8,9]" + ".map(x, [x, x, x, x, x, x, x, x])" * 12 + ".size() > 0"
+PAST = {
+    "tasks": ([task(f"t{n}") for n in range(limits.TASKS + 1)], limits.TASKS),
+    "matrix": ([task("a", matrix={"params": named({name: ["x"] * 100 for name in "abcdef"})})], limits.MATRIX),
+    "steps": ([task("a", *["true"] * (limits.STEPS + 1))], limits.STEPS),
+    "retries": ([task("a", retries=limits.RETRIES + 1)], limits.RETRIES),
+    "reference": ([task("a", when=[guard(f"$(params.{'x' * limits.REFERENCE})", "x")])], limits.REFERENCE),
+    "nesting": ([task("a", step(securityContext=nested(limits.NESTING)))], limits.NESTING),
+    "CEL length": ([task("a", when=[{"cel": "true" + " || true" * limits.CEL_LENGTH}])], limits.CEL_LENGTH),
+    "CEL cost": ([task("a", when=[{"cel": LOOPS}])], limits.CEL_COST),
+    "status": ([task(f"t{n}", noise(100_000, n)) for n in range(8)], limits.OBJECT),
+}
+
+
+@pytest.mark.parametrize("limit", PAST)
+def test_past_a_limit_a_run_fails_up_front_and_names_it(api, namespace, limit):
+    tasks, figure = PAST[limit]
+    run = api.run(namespace, pipeline_run("run", tasks))
+    assert outcome(run)[0] == "False"
+    assert str(figure) in message(run)
+    assert api.task_runs(run) == {}
+
+
+@pytest.mark.parametrize("shape", ["chain", "fan"])
+def test_a_hundred_tasks(api, namespace, kubelet, shape):
+    tasks = [task(f"t{n}", runAfter=[f"t{n - 1}"] * (n and shape == "chain")) for n in range(100)]
+    assert outcome(api.run(namespace, pipeline_run("run", tasks))) == ("True", "Succeeded")
+    assert sorted(kubelet.started) == sorted(f"run-t{n}-pod" for n in range(100))
