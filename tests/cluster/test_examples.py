@@ -1,4 +1,4 @@
-"""Each example does what its first lines say. `make demo` runs guarded-finally, and tests/failover runs resume."""
+"""Each example does what its first lines say. `make demo` runs guarded-finally."""
 
 import json
 import re

@@ -11,9 +11,9 @@ def test_apply_wait_get_and_logs_in_v1beta1(api, namespace):
     def kubectl(*arguments, **options):
         return cluster.run("kubectl", "-n", namespace, *arguments, **options).stdout
 
-    tasks = [task("a", "printf $(params.n)-$(params.on) | tee $(results.r.path)", results=["r"])]
+    tasks = [task("a", "printf $(params.count)-$(params.flag) | tee $(results.r.path)", results=["r"])]
     spec = {"results": named({"r": "$(tasks.a.results.r)"})}
-    run = pipeline_run("run", tasks, spec=spec, params=named({"n": 3, "on": True}), timeout="5m")
+    run = pipeline_run("run", tasks, spec=spec, params=named({"count": 3, "flag": True}), timeout="5m")
     text = "\ufeff---\n---\n" + yaml.safe_dump(run | {"apiVersion": "tekton.dev/v1beta1"})
     kubectl("apply", "-f", "-", input=text.replace("\n", "\r\n"))
     kubectl("wait", "--for=condition=Succeeded", "pr/run", "--timeout=2m")

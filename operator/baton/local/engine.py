@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import re
+import resource
 import shutil
 import signal
 import subprocess
+import sys
 import threading
 from collections import defaultdict
 from collections.abc import Callable, Sequence
@@ -43,6 +45,14 @@ def qualified(image: str) -> str:
     return f"docker.io/{image}" if slash else f"docker.io/library/{image}"
 
 
+def _own_limits() -> list[str]:
+    """Podman raises the limits on files and processes unless it is given some, and fails where it may not."""
+    files, processes = (resource.getrlimit(each)[1] for each in (resource.RLIMIT_NOFILE, resource.RLIMIT_NPROC))
+    most = int(Path("/proc/sys/kernel/pid_max").read_text())  # to which Podman lowers its own limit
+    processes = most if processes == resource.RLIM_INFINITY else min(processes, most)
+    return [f"--ulimit=nofile={files}:{files}", f"--ulimit=nproc={processes}:{processes}"]
+
+
 def _said(done: subprocess.CompletedProcess[bytes]) -> str:
     return done.stderr.decode(errors="replace").strip().rpartition("\n")[2]
 
@@ -51,9 +61,8 @@ class Engine(Runtime):
     def __init__(self, program: str, network: str | None, privileged: bool, say: Callable[[str], object]) -> None:
         self._program, self._privileged, self._say = program, privileged, say
         self._network = [f"--network={network}"] if network else []
-        # Podman raises the limits on files and processes unless told not to, and fails where it may not.
         self._run = [program, "run", "--rm", "--pull=never", "--security-opt=label=disable"]
-        self._run += ["--ulimit=host"] * (program == "podman")
+        self._run += _own_limits() if program == "podman" and sys.platform == "linux" else []
         self._images: dict[str, Json] = {}
         self._pulling: defaultdict[str, threading.Lock] = defaultdict(threading.Lock)
 

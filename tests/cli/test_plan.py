@@ -1,0 +1,104 @@
+"""`baton plan`, and what `explain` and `graph` make of a run."""
+
+import json
+import shutil
+import subprocess
+from pathlib import Path
+from xml.etree import ElementTree
+
+import pytest
+
+from tests.support import ROOT
+from tests.support.runs import guard, named, pipeline_run, task
+
+EXAMPLE = ROOT / "examples/guarded-finally.yaml"
+LEASE = pipeline_run(
+    "r",
+    [task("acquire", results=["project"]), task("use", when=[guard("$(tasks.acquire.results.project)", "x")])],
+    [task("release", params=named({"p": "$(tasks.acquire.results.project)"}))],
+)
+HOSTILE = '"><script>&amp; ]; }\x1b[31m\n\\ |`#1;'
+
+
+@pytest.mark.parametrize(
+    ("flags", "run", "skip"),
+    [
+        ("--result acquire.project=x", "acquire,use,release", None),
+        ("--result acquire.project=y", "acquire,release", "use"),
+        ("--fail acquire", "acquire", "use,release"),
+        ("--fail acquire --result acquire.project=x", "release", "use"),
+        ("--result acquire.project=x --cancel use", "use", "release"),
+        ("--result acquire.project=x --cancel-run-finally use", "release", None),
+    ],
+)
+def test_expectations(baton, write, flags, run, skip):
+    words = ["plan", write(LEASE), *flags.split()]
+    assert baton(*words, "--expect-run", run, *["--expect-skip", skip] * bool(skip)).exit_code == 0
+    wrong = baton(*words, "--expect-skip", run)
+    assert (wrong.exit_code, "to be skipped, but it would run" in wrong.stderr) == (1, True)
+
+
+def test_nothing_runs_and_an_assumed_result_is_pointed_out(baton, write):
+    done = baton("plan", write(LEASE | {"spec": pipeline_run("r", [task("a", "touch ran")])["spec"]}))
+    assert (done.exit_code, Path("ran").exists()) == (0, False)
+    assert json.loads(baton("plan", write(LEASE), "-o", "json").stdout)["assumed"] == ["acquire.project"]
+
+
+@pytest.mark.parametrize(
+    ("flags", "words"),
+    [
+        ("--fail biuld", 'did you mean "build"?'),
+        ("--result checkout.comit=1", 'did you mean "checkout.commit"?'),
+        ("-p break-the-biuld=no", 'did you mean "break-the-build"?'),
+        ("-p nonsense", "is not NAME=VALUE"),
+        ("--name other", 'nothing in the files is named "other"'),
+    ],
+)
+def test_a_wrong_flag_is_named(baton, flags, words):
+    done = baton("plan", EXAMPLE, *flags.split())
+    assert done.exit_code
+    assert words in done.stderr
+
+
+def test_explain_gives_each_guard_as_written_and_as_evaluated(baton):
+    Path("run.json").write_text(baton("run", "--host", "-o", "json", EXAMPLE).stdout)
+    said = baton("explain", "run.json").stdout
+    for words in (
+        "$(tasks.build.status) in [Succeeded]",
+        '"Failed" in ["Succeeded"]',
+        'task "build" failed',
+        "Timeline",
+    ):
+        assert words in said
+    assert "\x1b" not in said
+    assert "use `baton plan`" in baton("explain", EXAMPLE).stderr
+
+
+def test_with_no_cluster_the_cause_is_one_line(baton):
+    Path("config").write_text("not: [a kubeconfig")
+    for command in "explain", "graph", "resume":
+        done = baton(command, "run", "--kubeconfig", "config")
+        assert (done.exit_code, done.stderr.count("\n"), "cannot use the kubeconfig" in done.stderr) == (1, 1, True)
+
+
+def test_the_picture_in_the_readme_is_current(baton):
+    Path("run.json").write_text(baton("run", "--host", "-o", "json", EXAMPLE).stdout)
+    assert baton("graph", "run.json", "-o", "svg").stdout == (ROOT / "docs/graph.svg").read_text()
+
+
+def test_values_stay_text_in_every_drawing(baton, write):
+    write(pipeline_run("r", [task("a"), task("b", runAfter=["a"], when=[guard("x", HOSTILE)])]))
+    picture = ElementTree.fromstring(baton("graph", "f.yaml", "-o", "svg").stdout)
+    assert "<script>&amp;" in "".join(picture.itertext())
+    assert not any("script" in each.tag for each in picture.iter())
+    (edge,) = [line for line in baton("graph", "f.yaml").stdout.splitlines() if "-->" in line]
+    assert not set(edge.split('|"', 1)[1].rsplit('"|', 1)[0]) & set('"<>`\x1b')
+    assert "\x1b" not in baton("plan", "f.yaml", color=False).stdout
+
+
+@pytest.mark.skipif(not shutil.which("dot"), reason="needs Graphviz")
+def test_graphviz_reads_the_dot(baton, write):
+    write(pipeline_run("r", [task("a"), task("b", runAfter=["a"], when=[guard("x", HOSTILE)])]))
+    text = baton("graph", "f.yaml", "-o", "dot").stdout
+    drawn = subprocess.run(["dot", "-Tsvg"], input=text, capture_output=True, text=True, check=True).stdout
+    assert "<script>&amp;" in "".join(ElementTree.fromstring(drawn).itertext())
