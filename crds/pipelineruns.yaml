@@ -681,6 +681,9 @@ spec:
                     message:
                       description: The cause, for people.
                       type: string
+                    severity:
+                      description: Not written by Baton. It is kept in the runs that Tekton ran.
+                      type: string
                     lastTransitionTime:
                       description: When the status last changed.
                       type: string
@@ -1492,6 +1495,9 @@ spec:
                       type: string
                     message:
                       description: The cause, for people.
+                      type: string
+                    severity:
+                      description: Not written by Baton. It is kept in the runs that Tekton ran.
                       type: string
                     lastTransitionTime:
                       description: When the status last changed.

@@ -486,6 +486,9 @@ spec:
                     message:
                       description: The cause, for people.
                       type: string
+                    severity:
+                      description: Not written by Baton. It is kept in the runs that Tekton ran.
+                      type: string
                     lastTransitionTime:
                       description: When the status last changed.
                       type: string
@@ -963,6 +966,9 @@ spec:
                       type: string
                     message:
                       description: The cause, for people.
+                      type: string
+                    severity:
+                      description: Not written by Baton. It is kept in the runs that Tekton ran.
                       type: string
                     lastTransitionTime:
                       description: When the status last changed.

@@ -15,6 +15,7 @@ class Condition(Model):
     status: str = field("True, False or Unknown.")
     reason: str = field("The cause, in one word.")
     message: str = field("The cause, for people.")
+    severity: str = field(TEKTONS)
     last_transition_time: str = field("When the status last changed.")
     observed_generation: int = field("The generation that was checked.")
 

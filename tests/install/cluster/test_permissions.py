@@ -9,7 +9,7 @@ from tests.support.wait import until
 
 pytestmark = pytest.mark.native
 
-VALUES = {"replicaCount": 1, "prune": {"keep": 1}, "stuckWait": "10m"}
+VALUES = {"prune": {"keep": 1}, "stuckWait": "10m"}
 OBJECTS = """
 apiVersion: v1
 kind: Secret
