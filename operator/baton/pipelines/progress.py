@@ -72,9 +72,10 @@ class Progress:
         over = len(ledger.done()) == len(self.program.graph.nodes)
         if "halt" in state:
             over |= not grace and not ledger.running
-            asked = state.pop("asked", self.record.now)
+            asked: float = state.pop("asked", self.record.now)
             if self.cancelling:  # a TaskRun that has been told always ends, so only a refusal needs a bound
-                over |= self.record.due(state.setdefault("asked", asked) + REFUSED_WAIT)
+                state["asked"] = asked
+                over |= self.record.due(asked + REFUSED_WAIT)
         if over:
             return self._end()
         status, reason, message = verdict.running(self.values)
