@@ -45,14 +45,14 @@ class Release:
         selector = "--selector", "app.kubernetes.io/name=baton"
         return run("kubectl", "logs", "--namespace", self.namespace, *selector, "--tail=-1", check=False).stdout
 
-    def requests(self, status=None):
-        """The (resource, verb) of each request that the operator has made, or of those that got this status."""
+    def requests(self, decision="allow"):
+        """The (resource, verb) of the operator's requests that RBAC decided so. Admission also answers 403."""
         account = f"system:serviceaccount:{self.namespace}:baton"
         return {
             ("/".join(filter(None, map(entry["objectRef"].get, ("resource", "subresource")))), entry["verb"])
             for entry in audit_log()
             if entry["user"]["username"] == account and "objectRef" in entry
-            if status in (None, entry["responseStatus"]["code"])
+            if entry["annotations"]["authorization.k8s.io/decision"] == decision
         }
 
 

@@ -77,7 +77,7 @@ def test_a_namespaced_install_beside_tekton_takes_only_its_own_runs(api, release
     pod, child = api.get("Pod", namespace, "ours-a-pod"), api.get("TaskRun", namespace, "ours-a")
     assert pod["spec"]["serviceAccountName"] == "builder"
     assert [api.get(*address(each)) for each in ignored] == ignored
-    assert release.requests(403) == set()
+    assert release.requests("forbid") == set()
 
     # Tekton takes any TaskRun that does not name another controller. It also wakes for whatever controls a changed
     # TaskRun, or a changed pod with this label, and then does not look at managedBy.

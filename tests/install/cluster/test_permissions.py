@@ -86,4 +86,4 @@ def test_the_operator_uses_every_verb_that_it_is_granted_and_is_refused_none(api
         granted = set().union(*operator_roles(VALUES).values())
         until(lambda: release.requests() >= granted, lambda: f"a use of {granted - release.requests()}", 20)
         assert release.requests() == granted
-        assert release.requests(403) == set()
+        assert release.requests("forbid") == set()
