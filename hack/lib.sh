@@ -9,6 +9,7 @@ debian_base() { (. /etc/os-release && echo "localhost/baton-base:$VERSION_CODENA
 
 if is_root; then TOOLS=${CLUSTER_TOOLS:-/opt/kube-tools}; else TOOLS=${CLUSTER_TOOLS:-$HOME/.cache/baton/tools}; fi
 export PATH=$ROOT/.venv/bin:$TOOLS/bin:$PATH
+unset PYTHONDONTWRITEBYTECODE # tests start Baton hundreds of times, and each would compile it again
 
 # kind where a Docker engine answers, otherwise native. Exported, so that Docker is asked once.
 if [ -z "${CLUSTER_DRIVER:-}" ]; then

@@ -1,5 +1,7 @@
 """The `baton` command. A command's module is imported only when it is wanted, so that each starts quickly."""
 
+import atexit
+import gc
 import importlib
 import io
 import os
@@ -26,6 +28,7 @@ class Commands(click.Group):
 @click.pass_context
 def main(context: click.Context) -> None:
     """Check, preview, run and explain Tekton pipelines."""
+    atexit.register(gc.freeze)  # collecting the models at exit would take a sixth of a short command's time
     if os.environ.get("NO_COLOR"):
         context.color = False
     if isinstance(sys.stdout, io.TextIOWrapper):
