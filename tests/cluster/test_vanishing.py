@@ -113,7 +113,8 @@ def test_a_stopped_step_gets_sigterm_and_its_grace_and_keeps_its_log(api, namesp
 
     for name, (reason, _) in expected.items():
         assert outcome(api.wait_finished(runs[name])) == ("False", reason)
-        assert "ready\ncleaned up\n" in api.logs(namespace, f"{name}-pod", "step-work")
+        # The runner's own lines are on standard error, which a log may put anywhere among these.
+        assert {"ready", "cleaned up"} <= set(api.logs(namespace, f"{name}-pod", "step-work").splitlines())
         assert "ran" not in api.logs(namespace, f"{name}-pod", "step-later").split()
 
 
