@@ -26,7 +26,8 @@ def compile_for(root: Path, architecture: str) -> None:
     with tempfile.TemporaryDirectory(dir=folder) as scratch:
         draft = Path(scratch, "runner")
         compiler = [sys.executable, "-m", "ziglang", "cc", "-target", TARGETS[architecture]]
-        subprocess.run([*compiler, *FLAGS, "-o", draft, *sources], check=True)
+        # zig's cache of musl is keyed by its path from the working directory, so every build uses the same one.
+        subprocess.run([*compiler, *FLAGS, "-o", draft, *sources], check=True, cwd=root.anchor)
         draft.replace(folder / f"runner-{architecture}")
 
 
