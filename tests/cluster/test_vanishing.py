@@ -109,6 +109,7 @@ def test_a_stopped_step_gets_sigterm_and_its_grace_and_keeps_its_log(api, namesp
     }
     runs = {name: api.create(namespace, manifest) for name, (_, manifest) in expected.items()}
     wait_log(api, namespace, "cancelled-pod", "step-work")  # so a log can be read while its step runs
+    api.wait(*address(runs["cancelled"]), lambda run: run["status"].get("steps"))  # before this, the pod is deleted
     api.patch(*address(runs["cancelled"]), {"spec": {"status": "TaskRunCancelled"}})
 
     for name, (reason, _) in expected.items():

@@ -1,7 +1,9 @@
 """A cluster that will not take a pod, or loses the node under it."""
 
 import contextlib
+import time
 
+from baton.tasks.plan import SETTLE
 from tests.support import kubelet as node
 from tests.support.api import ApiError, path
 from tests.support.faults import attempts, core, message, wait_message
@@ -54,3 +56,20 @@ def test_a_pod_on_a_lost_node_fails_its_attempt_and_is_retried(api, namespace, k
             api.delete("Node", None, namespace)
     assert attempts(children["run-a"]) == [("NodeLost", "run-a-pod"), ("Succeeded", "run-a-pod-retry1")]
     assert outcome(children["run-last"]) == ("True", "Succeeded")
+
+
+def test_a_retry_waits_for_a_pod_that_was_deleted_by_force_before_it_reported(api, namespace, kubelet):
+    deleted = []
+
+    def vanish(api, pod):
+        if pod["metadata"]["name"] != "run-a-pod":
+            return node.end(api, pod)
+        binding = core("Binding", "run-a-pod", target={"kind": "Node", "name": namespace})
+        api.request("POST", f"{path('Pod', namespace, 'run-a-pod')}/binding", binding)
+        deleted.append(time.monotonic())
+        api.delete("Pod", namespace, "run-a-pod", gracePeriodSeconds=0)
+
+    kubelet.play = vanish
+    children = api.task_runs(api.run(namespace, pipeline_run("run", [task("a", retries=1)])))
+    assert time.monotonic() - deleted[0] >= SETTLE
+    assert attempts(children["run-a"]) == [("PodDeleted", "run-a-pod"), ("Succeeded", "run-a-pod-retry1")]

@@ -34,7 +34,7 @@ STOP_WAIT = 45
 """How long a pod may take to stop: its grace period and a margin. Past that, its node is taken to be lost."""
 REFUSED_WAIT = 600
 """How long the API server may refuse to stop a pod before the attempt ends regardless."""
-SETTLE = 5
+SETTLE = 10
 """How long the kubelet may take to kill the containers of a pod that was removed by force."""
 SLOW_START = 5
 ATTEMPT_FIELDS = ("conditions", "podName", "startTime", "completionTime", "steps", "sidecars", "results", "taskResults")
@@ -243,7 +243,9 @@ class TaskRun(Record):
     def _stopping(self, seen: View) -> Plan:
         reason, message = self.state["stop"]
         if seen.pod.get("gone"):
-            unsure = view.running(seen.pod) or "status" not in seen.pod
+            # A pod's status lags its containers, so any that had a node may have been running.
+            placed = seen.condition("PodScheduled").get("status") == "True" and not seen.stopped
+            unsure = placed or view.running(seen.pod) or "status" not in seen.pod
             stopped = not (unsure and self._retries()) or self.due(self.state.setdefault("gone", self.now) + SETTLE)
         else:
             stopped = seen.stopped or self._given_up(seen.pod)
