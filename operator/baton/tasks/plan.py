@@ -244,8 +244,9 @@ class TaskRun(Record):
         reason, message = self.state["stop"]
         if seen.pod.get("gone"):
             # A pod's status lags its containers, so any that had a node may have been running.
-            placed = seen.condition("PodScheduled").get("status") == "True" and not seen.stopped
-            unsure = placed or view.running(seen.pod) or "status" not in seen.pod
+            placed = seen.condition("PodScheduled").get("status") == "True"
+            ended = seen.steps_ended or seen.status.get("phase") in ("Succeeded", "Failed")
+            unsure = (placed and not ended) or view.running(seen.pod) or "status" not in seen.pod
             stopped = not (unsure and self._retries()) or self.due(self.state.setdefault("gone", self.now) + SETTLE)
         else:
             stopped = seen.stopped or self._given_up(seen.pod)
