@@ -115,7 +115,8 @@ def test_a_stopped_step_gets_sigterm_and_its_grace_and_keeps_its_log(api, namesp
     for name, (reason, _) in expected.items():
         assert outcome(api.wait_finished(runs[name])) == ("False", reason)
         # The runner's own lines are on standard error, which a log may put anywhere among these.
-        assert {"ready", "cleaned up"} <= set(api.logs(namespace, f"{name}-pod", "step-work").splitlines())
+        lines = api.logs(namespace, f"{name}-pod", "step-work").splitlines(keepends=True)
+        assert "ready\ncleaned up\n" in "".join(line for line in lines if not line.startswith("baton: "))
         assert "ran" not in api.logs(namespace, f"{name}-pod", "step-later").split()
 
 

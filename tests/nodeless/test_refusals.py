@@ -10,6 +10,12 @@ from tests.support.faults import attempts, core, message, wait_message
 from tests.support.runs import outcome, pipeline_run, task
 
 
+def bind(api, namespace, pod):
+    """To the node that is named after its namespace."""
+    binding = core("Binding", pod, target={"kind": "Node", "name": namespace})
+    api.request("POST", f"{path('Pod', namespace, pod)}/binding", binding)
+
+
 def test_a_full_quota_is_waited_for(api, namespace, kubelet):
     api.create(namespace, core("ResourceQuota", "room", spec={"hard": {"pods": "0"}}))
     api.wait("ResourceQuota", namespace, "room", lambda quota: quota["status"].get("hard"))
@@ -38,8 +44,7 @@ def test_a_pod_on_a_lost_node_fails_its_attempt_and_is_retried(api, namespace, k
     def strand(api, pod):
         if pod["metadata"]["name"] != "run-a-pod":
             return node.end(api, pod)
-        binding = core("Binding", "run-a-pod", target={"kind": "Node", "name": namespace})
-        api.request("POST", f"{path('Pod', namespace, 'run-a-pod')}/binding", binding)
+        bind(api, namespace, "run-a-pod")
         node.start(api, pod)
 
     kubelet.play = strand
@@ -64,8 +69,7 @@ def test_a_retry_waits_for_a_pod_that_was_deleted_by_force_before_it_reported(ap
     def vanish(api, pod):
         if pod["metadata"]["name"] != "run-a-pod":
             return node.end(api, pod)
-        binding = core("Binding", "run-a-pod", target={"kind": "Node", "name": namespace})
-        api.request("POST", f"{path('Pod', namespace, 'run-a-pod')}/binding", binding)
+        bind(api, namespace, "run-a-pod")
         deleted.append(time.monotonic())
         api.delete("Pod", namespace, "run-a-pod", gracePeriodSeconds=0)
 

@@ -111,6 +111,10 @@ def label(name: str) -> str:
     return name if len(name) <= 63 else f"{name[:54]}-{digest(name, 8)}"
 
 
+def pod_ended(pod: Json) -> bool:
+    return status_of(pod).get("phase") in ("Succeeded", "Failed")
+
+
 def timestamp(now: float) -> str:
     return datetime.fromtimestamp(int(now), UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
 

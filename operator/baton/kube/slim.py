@@ -20,7 +20,7 @@ def pick(source: Json | None, keys: Iterable[str]) -> Json:
 def ended(item: Json) -> bool:
     """For a run or a pod."""
     if item["kind"] == "Pod":
-        return objects.status_of(item).get("phase") in ("Succeeded", "Failed")
+        return objects.pod_ended(item)
     return objects.finished(item)
 
 

@@ -16,6 +16,7 @@ from baton.api.objects import (
     finished,
     is_recorded,
     moment,
+    pod_ended,
     size,
     status_of,
     timestamp,
@@ -245,7 +246,7 @@ class TaskRun(Record):
         if seen.pod.get("gone"):
             # A pod's status lags its containers, so any that had a node may have been running.
             placed = seen.condition("PodScheduled").get("status") == "True"
-            ended = seen.steps_ended or seen.status.get("phase") in ("Succeeded", "Failed")
+            ended = seen.steps_ended or pod_ended(seen.pod)
             unsure = (placed and not ended) or view.running(seen.pod) or "status" not in seen.pod
             stopped = not (unsure and self._retries()) or self.due(self.state.setdefault("gone", self.now) + SETTLE)
         else:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from baton.api.base import Json
 from baton.api.faults import Failure, clip
-from baton.api.objects import compact, deleting, timestamp
+from baton.api.objects import compact, deleting, pod_ended, timestamp
 from baton.tasks import reports
 from baton.tasks.containers import container_name, wrapped
 from baton.tasks.program import Program
@@ -34,7 +34,7 @@ def state(container: Json, key: str) -> Json | None:
 
 
 def over(pod: Json) -> bool:
-    return bool(pod.get("gone")) or (pod.get("status") or {}).get("phase") in ("Succeeded", "Failed")
+    return bool(pod.get("gone")) or pod_ended(pod)
 
 
 def running(pod: Json) -> list[str]:
