@@ -21,6 +21,7 @@ from kubernetes.aio.client import Configuration, rest
 from yarl import URL
 
 from baton.api.base import Json
+from baton.kube import nesting
 
 T = TypeVar("T")
 
@@ -150,8 +151,7 @@ class Client:
                 return await response.read()
 
     async def call(self, method: str, where: str, body: Json | None = None, **options: Any) -> Json:
-        reply: Json = orjson.loads(await self.send(method, where, body, **options))
-        return reply
+        return nesting.decode(await self.send(method, where, body, **options))
 
     async def get(self, kind: str, namespace: str, name: str, accept: str = JSON) -> Json | None:
         try:
