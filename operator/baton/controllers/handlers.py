@@ -1,8 +1,6 @@
 """kopf lists and watches; its handlers only feed the cache.
 
-Change handlers, timers and daemons would keep state on users' objects, so only `on.event` is used. kopf does not say
-when a list has ended, nor what was deleted while a watch was down. So the pages of its lists are taken on their way to
-it: the last page of one says that the cache is whole, and what no page held has gone.
+Change handlers, timers and daemons would keep state on users' objects, so only `on.event` is used.
 """
 
 from __future__ import annotations
@@ -15,13 +13,11 @@ from typing import Any
 
 import aiohttp
 import kopf
-import orjson
 from kopf._core.reactor.inventory import ResourceMemories, ResourceMemory
 from yarl import URL
 
 from baton.api import objects
-from baton.api.base import Json
-from baton.controllers import logs
+from baton.controllers.feed import Feed, Scope
 from baton.kube.cache import Cache
 from baton.kube.client import PAGE, VERSIONS, Access, ApiError, Client, path
 
@@ -32,19 +28,18 @@ FOR_RUNS = ("PipelineRun", "TaskRun", "Pod", "StepAction", "ServiceAccount", "Li
 
 class Watches:
     def __init__(self, access: Access, client: Client, cache: Cache, kinds: Sequence[str], namespaces: Sequence[str]):
-        self._access, self._client, self._cache = access, client, cache
+        self._access, self._client = access, client
         self._kinds, self._namespaces = kinds, namespaces
-        scopes: list[tuple[str, str | None]] = [(kind, each) for kind in kinds for each in (*namespaces,) or (None,)]
-        self._scopes = {URL(access.server + path(*scope)).path: scope for scope in scopes}
-        self._unlisted = set(scopes)
-        self._listing: dict[tuple[str, str | None], set[str]] = {}
-        self.whole = asyncio.Event()
+        scopes: list[Scope] = [(kind, each) for kind in kinds for each in (*namespaces,) or (None,)]
+        self._scopes = scopes
+        self._feed = Feed(cache, {URL(access.server + path(*scope)).path: scope for scope in scopes})
+        self.whole = self._feed.whole
 
     async def run(self, started: Callable[[], object]) -> None:
         """kopf stops at a watch error that it does not know. The cache is still good then, so it is started again."""
         while True:
             await self._wait_for_kinds()
-            async with self._access.session(response_class=self._tap()) as session:
+            async with self._access.session(response_class=self._feed.response_class()) as session:
                 tasks = await kopf.spawn_tasks(
                     registry=self._registry(session),
                     settings=_settings(),
@@ -66,7 +61,7 @@ class Watches:
     async def _wait_for_kinds(self) -> None:
         """kopf looks for a kind once, and would never watch one that it missed."""
         complaint = ""
-        for kind, namespace in self._scopes.values():
+        for kind, namespace in self._scopes:
             while True:
                 try:
                     await self._client.call("GET", path(kind, namespace), query={"limit": 1})
@@ -87,45 +82,12 @@ class Watches:
 
         async def changed(event: kopf.RawEvent, **_: Any) -> None:
             item: Any = event["object"]
-            self._apply(self._cache.remove if event["type"] == "DELETED" else self._cache.put, item)
+            self._feed.take(event["type"], item)
 
         for kind in self._kinds:
             group, _, version = VERSIONS.get(kind, "v1").rpartition("/")
             kopf.on.event(group, version, f"{kind.lower()}s", id=kind, registry=registry)(changed)
         return registry
-
-    def _tap(self) -> type[aiohttp.ClientResponse]:
-        listed, scopes = self._listed, self._scopes
-
-        class Tap(aiohttp.ClientResponse):
-            async def json(self, **_: Any) -> Any:
-                reply = orjson.loads(await self.read()) if self.ok else await super().json()
-                if self.ok and self.url.path in scopes:
-                    listed(scopes[self.url.path], reply, "continue" not in self.url.query)
-                    reply["items"] = []
-                return reply
-
-        return Tap
-
-    def _listed(self, scope: tuple[str, str | None], page: Json, first: bool) -> None:
-        if first:
-            self._listing[scope] = set()
-        for item in page["items"] or ():
-            self._listing[scope].add(item["metadata"]["uid"])
-            self._apply(self._cache.put, item | {"kind": scope[0]})
-        if not page["metadata"].get("continue"):
-            self._cache.sweep(*scope, self._listing.pop(scope), int(page["metadata"]["resourceVersion"]))
-            self._unlisted.discard(scope)
-            if not self._unlisted:
-                self.whole.set()
-
-    @staticmethod
-    def _apply(change: Callable[[Json], object], item: Json) -> None:
-        """One object of a shape that no one foresaw must not stop the rest."""
-        try:
-            change(item)
-        except Exception as error:
-            log.error("cannot be read: %s", logs.origin(error), extra=logs.about(item))
 
 
 def _settings() -> kopf.OperatorSettings:
