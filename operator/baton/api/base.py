@@ -71,6 +71,7 @@ def _value(value: Any) -> Value:
     return {key: item(each) for key, each in value.items()} if isinstance(value, dict) else item(value)
 
 
+@functools.lru_cache(256)
 def seconds(duration: str) -> float:
     return float(durationpy.from_str(duration).total_seconds())
 

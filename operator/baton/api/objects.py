@@ -145,7 +145,13 @@ def with_condition(status: Json, state: str, reason: str, message: str, now: flo
 
 
 def pack(value: Json) -> str:
-    return base64.b64encode(zlib.compress(orjson.dumps(value))).decode()
+    return _packed(orjson.dumps(value))
+
+
+@functools.lru_cache(64)
+def _packed(text: bytes) -> str:
+    """A plan packs the same snapshot again each time that it is called with further answers."""
+    return base64.b64encode(zlib.compress(text)).decode()
 
 
 def unpack(text: str) -> Json:
