@@ -176,6 +176,7 @@ def _tidy(model: type[Model], raw: Any, path: Path, faults: list[Fault]) -> Any:
         if unsupported:
             if value:
                 faults.append(Fault(where, f"{unsupported} are not supported; {SEE}"))
+                tidy[name] = True  # so that no check asks for what it stood in for
         elif inner and mapping and isinstance(value, dict):
             tidy[name] = {k: _tidy(inner, v or {}, (*where, k), faults) for k, v in value.items()}
         elif kubernetes and value is not None:

@@ -64,7 +64,7 @@ class Pipeline:
     def _task(self, node: Node, path: Path) -> Iterator[Fault]:
         task, visible, known = node.task, self.visible, self.visible.to(node)
         yield from checks.check_label(task.name, (*path, "name"))
-        if bool(task.task_ref) == bool(task.task_spec):
+        if bool(task.task_ref) == bool(task.task_spec) and not (task.pipeline_ref or task.pipeline_spec):
             yield Fault(path, "needs either taskRef or taskSpec")
         if task.task_ref:
             yield from check_ref("Task", task.task_ref, (*path, "taskRef"))
