@@ -6,10 +6,12 @@ import pytest
 
 from baton.api import limits
 from tests.support.api import path
-from tests.support.runs import manifest, outcome, pipeline_run, step, task, task_run
+from tests.support.runs import IMAGE, manifest, outcome, pipeline_run, step, task, task_run
 from tests.support.wait import until
 
 DEEP = task("a", step(securityContext="DEEP"))
+ACTION = manifest("StepAction", "deep", {"image": IMAGE, "script": "true", "securityContext": "DEEP"})
+BY_TASK, BY_ACTION = [{"name": "a", "taskRef": {"name": "deep"}}], {"steps": [{"name": "s", "ref": {"name": "deep"}}]}
 OBJECTS = [
     pipeline_run("deep", [DEEP]),
     pipeline_run("deep-param", [task("a")], params=[{"name": "p", "value": "DEEP"}]),
@@ -18,6 +20,11 @@ OBJECTS = [
     manifest("Pipeline", "deep", {"tasks": [DEEP]}),
     manifest("TaskRun", "by-ref", {"taskRef": {"name": "deep"}}),
     manifest("PipelineRun", "by-ref", {"pipelineRef": {"name": "deep"}}),
+    manifest("Pipeline", "by-task", {"tasks": BY_TASK}),
+    pipeline_run("by-task", BY_TASK),
+    manifest("Task", "by-action", BY_ACTION),
+    manifest("TaskRun", "by-action", {"taskSpec": BY_ACTION}),
+    pipeline_run("by-action", [{"name": "a", "taskSpec": BY_ACTION}]),
 ]
 
 
@@ -32,6 +39,7 @@ def store(api, namespace, item, depth):
 @pytest.mark.parametrize(("depth", "found_by"), [(3000, "watch"), (1000, "watch"), (1000, "list"), (3000, "list")])
 def test_a_deep_object_is_refused_and_harms_no_other(api, namespace, start_leader, depth, found_by):
     operator = found_by == "watch" and start_leader()
+    store(api, namespace, ACTION | {"apiVersion": "tekton.dev/v1beta1"}, depth)
     stored = [store(api, namespace, each, depth) for each in OBJECTS]
     operator = operator or start_leader()
     assert outcome(api.run(namespace, pipeline_run("sound", [task("a")]))) == ("True", "Succeeded")

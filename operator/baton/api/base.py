@@ -162,7 +162,7 @@ def _tidy(model: type[Model], raw: Any, path: Path, faults: list[Fault]) -> Any:
         return [_tidy(model, item, (*path, index), faults) for index, item in enumerate(raw)]
     if not isinstance(raw, dict):
         return raw
-    fields, tidy = _fields(model), {}
+    fields, tidy = _fields(model), Json()
     for key, value in raw.items():
         where, name = (*path, key), key
         if name not in fields:

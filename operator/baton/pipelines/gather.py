@@ -12,7 +12,7 @@ from baton.api.pipeline import PipelineSpec, PipelineTask
 from baton.api.task import StepActionSpec, TaskSpec
 from baton.expressions import references
 from baton.expressions.references import ExpressionError, Scope
-from baton.tasks.library import Library, actions_of, parsed, sourced, trusted
+from baton.tasks.library import Library, actions_of, sourced, trusted
 
 
 @dataclass(frozen=True)
@@ -34,9 +34,8 @@ def gather(library: Library, spec: PipelineSpec, path: Path, scope: Scope) -> tu
             where, key = (*path, field, index), ""
             body: TaskSpec | None = task.task_spec
             if task.task_ref and not body:
-                key, found = library.find("Task", task.task_ref, scope, (*where, "taskRef"), "CouldntGetTask")
-                body, more = parsed(TaskSpec, library.used[key]["spec"]) if key else (None, [])
-                faults += found + sourced(more, key)
+                key, body, found = library.find(TaskSpec, task.task_ref, scope, (*where, "taskRef"), "CouldntGetTask")
+                faults += found
             if body and any(step.ref for step in body.steps):
                 place = ("spec",) if key else (*where, "taskSpec")
                 actions, found = library.actions(body, _known_early(task, body, scope), place)

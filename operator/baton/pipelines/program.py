@@ -104,9 +104,8 @@ def resolve(observed: Observed) -> tuple[str, list[Fault]]:
     if run.pipeline_ref:
         where = ("spec", "pipelineRef")
         faults += check_ref("Pipeline", run.pipeline_ref, where)
-        key, found = library.find("Pipeline", run.pipeline_ref, scope, where, "CouldntGetPipeline")
-        spec, more = parsed(PipelineSpec, library.used[key]["spec"]) if key else (None, [])
-        faults += found + sourced(more, key)
+        key, spec, found = library.find(PipelineSpec, run.pipeline_ref, scope, where, "CouldntGetPipeline")
+        faults += found
     if not spec:
         return "", faults if errors(faults) else [Fault(("spec", "pipelineRef"), "refers to a param that has no value")]
     if too_large := checks.check_size(spec, _path(key)):

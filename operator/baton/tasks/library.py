@@ -116,27 +116,36 @@ class Library:
         wanted = [each for each in found if not self._fault(*each) and "/".join((kind, *each)) not in self.known]
         self.observed.need(*(Fetch(kind, *each) for each in wanted))
 
-    def find(self, kind: str, ref: Ref, scope: Scope, path: Path, reason: str) -> tuple[str, list[Fault]]:
-        """The key under which `used` now has the definition, or "" and perhaps why not."""
+    def find(
+        self, model: type[M], ref: Ref, scope: Scope, path: Path, reason: str
+    ) -> tuple[str, M | None, list[Fault]]:
+        """The key under which `used` now has the definition, its spec, and the faults of finding and reading it.
+
+        One that cannot be read has no key and stays out of `used`, since a snapshot may not be able to hold it.
+        """
+        kind = model.__name__.removesuffix("Spec")
         if not (address := self._address(kind, ref, scope)):
-            return "", []
+            return "", None, []
         key = "/".join((kind, *address))
-        if key not in self.used and key in self.known:
-            self.used[key] = self.known[key]
-        if key in self.used:
-            return key, []
-        if message := self._fault(*address):
-            return "", [Fault(path, message, reason)]
+        found = self.used.get(key) or self.known.get(key) or self._fetch(kind, *address)
+        if isinstance(found, str):
+            return "", None, [Fault(path, found, reason)]
+        spec, faults = parsed(model, found["spec"])
+        if spec:
+            self.used[key] = found
+        return key if spec else "", spec, sourced(faults, key)
+
+    def _fetch(self, kind: str, namespace: str, name: str) -> Json | str:
+        """The definition, or why there is none."""
+        if message := self._fault(namespace, name):
+            return message
         try:
-            item = self.observed.ask(Fetch(kind, *address))
+            item = self.observed.ask(Fetch(kind, namespace, name))
         except Refusal as refusal:
             if refusal.passing:
                 raise
-            return "", [Fault(path, refusal.message, reason)]
-        if item is None:
-            return "", [Fault(path, f'{kind} "{address[1]}" was not found in the namespace "{address[0]}"', reason)]
-        self.used[key] = definition(item)
-        return key, []
+            return refusal.message
+        return definition(item) if item else f'{kind} "{name}" was not found in the namespace "{namespace}"'
 
     def actions(self, task: TaskSpec, scope: Scope, path: Path) -> tuple[dict[str, str], list[Fault]]:
         """The keys of a task's StepActions, by the index of the step."""
@@ -145,9 +154,8 @@ class Library:
         for index, step in enumerate(task.steps):
             if step.ref:
                 where = (*path, "steps", index, "ref")
-                key, found = self.find("StepAction", step.ref, scope, where, "TaskRunResolutionFailed")
-                action, more = parsed(StepActionSpec, self.used[key]["spec"]) if key else (None, [])
-                faults += found + sourced(more, key)
+                key, action, found = self.find(StepActionSpec, step.ref, scope, where, "TaskRunResolutionFailed")
+                faults += found
                 if action:
                     keys[str(index)] = key
         return keys, faults

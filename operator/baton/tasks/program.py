@@ -84,9 +84,8 @@ def resolve(observed: Observed) -> tuple[str, list[Fault]]:
     task, key = run.task_spec, ""
     if run.task_ref:
         faults += check_ref("Task", run.task_ref, ("spec", "taskRef"))
-        key, found = library.find("Task", run.task_ref, scope, ("spec", "taskRef"), "TaskRunResolutionFailed")
-        task, more = parsed(TaskSpec, library.used[key]["spec"]) if key else (None, [])
-        faults += found + sourced(more, key)
+        key, task, found = library.find(TaskSpec, run.task_ref, scope, ("spec", "taskRef"), "TaskRunResolutionFailed")
+        faults += found
     if not task:
         return "", faults if errors(faults) else [Fault(("spec", "taskRef"), "refers to a param that has no value")]
     with contextlib.suppress(Failure, ExpressionError):  # reported by the checks
