@@ -4,7 +4,7 @@ kopf does not say when a list has ended, nor what was deleted while a watch was 
 taken here: the last page of one says that the cache is whole, and what no page held has gone.
 
 kopf's dispatch of an event costs more than a plan does, and most events only echo a write whose reply is in the cache.
-So its handlers get the changes that others make to Tekton's kinds. Echoes stop here, and pods go straight to the cache.
+So echoes stop here, pods go straight to the cache, and its handlers get the rest.
 """
 
 from __future__ import annotations

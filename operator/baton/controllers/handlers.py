@@ -30,9 +30,8 @@ class Watches:
     def __init__(self, access: Access, client: Client, cache: Cache, kinds: Sequence[str], namespaces: Sequence[str]):
         self._access, self._client = access, client
         self._kinds, self._namespaces = kinds, namespaces
-        scopes: list[Scope] = [(kind, each) for kind in kinds for each in (*namespaces,) or (None,)]
-        self._scopes = scopes
-        self._feed = Feed(cache, {URL(access.server + path(*scope)).path: scope for scope in scopes})
+        self._scopes: list[Scope] = [(kind, each) for kind in kinds for each in (*namespaces,) or (None,)]
+        self._feed = Feed(cache, {URL(access.server + path(*scope)).path: scope for scope in self._scopes})
         self.whole = self._feed.whole
 
     async def run(self, started: Callable[[], object]) -> None:

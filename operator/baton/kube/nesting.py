@@ -1,6 +1,6 @@
 """The API server stores objects that are nested 10,000 deep, and decoders stop near 1,000.
 
-One such object would spoil every list and watch that held it. So its depths are cut off, far below the limit on a spec,
+One such object would spoil every list and watch that held it. So it is cut at a depth well past the limit on a spec,
 which leaves enough of it to be refused by that limit.
 """
 
