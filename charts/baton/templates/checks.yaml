@@ -45,6 +45,12 @@
 {{- end }}
 {{- end }}
 
+{{- with .Values.prune }}
+{{- if and .keepFailed (not .after) (not .keep) }}
+{{- fail "prune.keepFailed has no effect without prune.after or prune.keep" }}
+{{- end }}
+{{- end }}
+
 {{- with .Values.lease }}
 {{- $renewal := get $seconds "lease.renewDeadline" }}
 {{- if ge $renewal (get $seconds "lease.duration") }}
