@@ -24,7 +24,7 @@ async def why_untouched(client: Client, run: Json) -> str:
         return f"Whether anyone leads is not known, since the Leases cannot be read: {error.message}"
     leases = [each for each in leases if ShardName.read(annotation(each, SHARD)).has(run["metadata"]["namespace"])]
     if not leases:
-        return "No one leads: there is no Lease of Baton's, so no operator has run in this cluster."
+        return "No one leads: Baton has no Lease for this namespace. See whether the operator is installed and running."
     if not (holders := ", ".join(sorted({each["spec"]["holderIdentity"] for each in leases if _is_held(each)}))):
         return _vacancy(min(leases, key=_silence))  # the others are left from another number of shards
     return f"{holders} leads. So the run is very new, its namespace is not served, or it needs spec.managedBy."
