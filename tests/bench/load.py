@@ -101,10 +101,11 @@ def sizes(api, *counts):
 
 
 def bare_writes(api, namespace, times=20):
-    """What the API server alone takes to store the run's status again, with one word changed."""
+    """What the API server alone takes to store the run's status again, with one word changed, and then less of it."""
 
-    def milliseconds():
+    def milliseconds(*left_out):
         run, spent = api.get("PipelineRun", namespace, "run"), []
+        run["status"] = {field: value for field, value in run["status"].items() if field not in left_out}
         for number in range(times):
             run["metadata"].pop("managedFields", None)  # which leaves them as they are
             run["status"]["conditions"][0]["message"] = str(number)
@@ -115,7 +116,12 @@ def bare_writes(api, namespace, times=20):
 
     figures = {"a bare write of its status, ms": milliseconds()}
     api.patch("PipelineRun", namespace, "run", {"metadata": {"managedFields": [{}]}})
-    return figures | {"the same with no managed fields, ms": milliseconds()}
+    return figures | {
+        "with no managed fields, ms": milliseconds(),
+        "nor pipelineSpec, ms": milliseconds("pipelineSpec"),
+        "nor childReferences, ms": milliseconds("childReferences"),
+        "nor Baton's own state, ms": milliseconds("annotations"),
+    }
 
 
 def fairness(api, count=2000):
