@@ -12,17 +12,15 @@ from baton.controllers.reads import Reads
 from baton.kube.cache import Cache
 from baton.kube.deferred import Deferred
 from baton.pipelines.options import Options
-from baton.pipelines.state import PipelineState
 from baton.runs import memory
 from baton.tasks.reports import Report
-from baton.tasks.state import TaskState
 
 EVERY = 30
 
 
 def build_models() -> None:
     """pydantic would when each is first used, which for a standby is just as it takes over."""
-    for model in PipelineRunSpec, PipelineSpec, TaskRunSpec, TaskSpec, Options, PipelineState, TaskState, Report:
+    for model in PipelineRunSpec, PipelineSpec, TaskRunSpec, TaskSpec, Options, Report:
         model.model_rebuild()
 
 

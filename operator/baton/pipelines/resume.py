@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 
+from msgspec.structs import replace
+
 from baton.api import limits
 from baton.api.base import Json
 from baton.api.common import WorkspaceBinding
@@ -107,8 +109,13 @@ class _Salvage:
         self._room -= size(results)
         children = [ChildEntry() for _ in entry.children]
         for (index, child), written in zip(good.items(), results, strict=True):
-            kept = child.model_dump(include={"outcome", "reason", "inputs", "reused_from"})
-            children[index] = ChildEntry(**kept, results=written or {})
+            children[index] = ChildEntry(
+                outcome=child.outcome,
+                reason=child.reason,
+                results=written or {},
+                inputs=child.inputs,
+                reused_from=child.reused_from,
+            )
         return TaskEntry(
             inputs=entry.inputs,
             children=children,
@@ -187,9 +194,9 @@ def reuse(ledger: Ledger, launch: Launch) -> bool:
         by_inputs = {child.inputs: child for child in _succeeded(old).values() if child.inputs}
         same = {index: by_inputs[each] for index, each in enumerate(launch.inputs_of_parts) if each in by_inputs}
     if len(same) == len(launch.parts):
-        whole = {"inputs": launch.inputs, "children": list(same.values()), "outcome": Outcome.SUCCEEDED}
-        ledger.reuse(name, ledger.state.reusable.pop(name).model_copy(update=whole))
+        del ledger.state.reusable[name]
+        ledger.reuse(name, replace(old, inputs=launch.inputs, children=list(same.values()), outcome=Outcome.SUCCEEDED))
         return True
     for index, child in same.items():
-        launch.reused[index] = child.model_copy(update={"reused_from": child.reused_from or old.reused_from})
+        launch.reused[index] = replace(child, reused_from=child.reused_from or old.reused_from)
     return False

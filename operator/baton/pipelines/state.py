@@ -8,7 +8,7 @@ from __future__ import annotations
 import enum
 from typing import NamedTuple
 
-from pydantic import Field
+from msgspec import field
 
 from baton.api.base import Json
 from baton.runs.state import Cause, RunState, Stored
@@ -56,74 +56,74 @@ class ChildEntry(Stored):
     name: str = ""
     """Both are kept while the child runs, or holds results that have no room here. A child that is not fenced has its
     name before it is made, and one with tasks of its own keeps it."""
-    earlier: list[str] = Field(default_factory=list)
+    earlier: list[str] = field(default_factory=list)
     """The names of the children that failed before it, where a retry is a new child."""
-    told_at: float | None = Field(default=None, alias="told")
-    untold_since: float | None = Field(default=None, alias="untold")
+    told_at: float | None = field(default=None, name="told")
+    untold_since: float | None = field(default=None, name="untold")
     """For a child that may ignore its cancellation: since when it has known of it, or could not be told."""
-    outcome: Outcome | None = Field(default=None, alias="end")
+    outcome: Outcome | None = field(default=None, name="end")
     reason: str = ""
     """The child's own, unless that is `Succeeded`."""
-    results: Json = Field(default_factory=dict)
-    gone_since: float | None = Field(default=None, alias="deleted")
+    results: Json = field(default_factory=dict)
+    gone_since: float | None = field(default=None, name="deleted")
     """Set while what the child left running is waited for."""
     inputs: str = ""
     """For one of a matrix: a digest of what its own outcome depends on."""
-    reused_from: str = Field(default="", alias="reused")
+    reused_from: str = field(default="", name="reused")
     """For one of a matrix whose others run again: the run in which it succeeded."""
 
 
 class TaskEntry(Stored):
     inputs: str
     """A digest of what its outcome depends on."""
-    children: list[ChildEntry] = Field(alias="runs")
+    children: list[ChildEntry] = field(name="runs")
     continues: bool = False
-    outcome: Outcome | None = Field(default=None, alias="end")
+    outcome: Outcome | None = field(default=None, name="end")
     """Set once all of its children have one."""
-    reused_from: str = Field(default="", alias="reused")
+    reused_from: str = field(default="", name="reused")
     """The run in which it succeeded, if that is not this one."""
 
 
 class SkipEntry(Stored):
     why: str = ""
-    guards: list[bool | None] = Field(default_factory=list)
+    guards: list[bool | None] = field(default_factory=list)
     """Whether each held, or None if it could not be evaluated."""
 
 
 class Resumable(Stored):
     """What succeeded in a run that is resumed."""
 
-    tasks: dict[str, TaskEntry] = Field(default_factory=dict)
-    inside: dict[str, list[Resumable]] = Field(default_factory=dict)
+    tasks: dict[str, TaskEntry] = field(default_factory=dict)
+    inside: dict[str, list[Resumable]] = field(default_factory=dict)
     """The same for each child of the tasks that are pipelines."""
 
 
 class PipelineState(RunState):
-    waiting_since: float | None = Field(default=None, alias="seen")
-    refused_since: float | None = Field(default=None, alias="refused")
+    waiting_since: float | None = field(default=None, name="seen")
+    refused_since: float | None = field(default=None, name="refused")
     """These two are for a run that has not started: when it first had to wait, and when for the API server."""
-    claims: dict[str, str] = Field(default_factory=dict)
+    claims: dict[str, str] = field(default_factory=dict)
     """The claim made from each workspace's template."""
-    reusable: dict[str, TaskEntry] = Field(default_factory=dict)
+    reusable: dict[str, TaskEntry] = field(default_factory=dict)
     """The tasks that succeeded in the run that this one resumes, and the matrices that did in part."""
     changed: str = ""
     """For people: the definitions that differ from that run's."""
-    reusable_inside: dict[str, list[Resumable]] = Field(default_factory=dict, alias="inside")
+    reusable_inside: dict[str, list[Resumable]] = field(default_factory=dict, name="inside")
     """What its child pipelines will take over."""
-    tasks: dict[str, TaskEntry] = Field(default_factory=dict)
-    skips: dict[str, SkipEntry] = Field(default_factory=dict)
-    kept_bytes: int = Field(default=0, alias="kept")
+    tasks: dict[str, TaskEntry] = field(default_factory=dict)
+    skips: dict[str, SkipEntry] = field(default_factory=dict)
+    kept_bytes: int = field(default=0, name="kept")
     """Of the results in `tasks`."""
     error: Cause | None = None
     """The first thing that went wrong outside a task."""
-    request: Request | None = Field(default=None, alias="stop")
+    request: Request | None = field(default=None, name="stop")
     """The strongest that has been seen."""
     halt: Halt | None = None
     """Set by `Cancelled` or the pipeline's timeout. After that, only finally-grace starts anything."""
     abandoned: bool = False
     """Whether its parent ended or was deleted before it."""
-    given_up: list[str] = Field(default_factory=list, alias="deaf")
+    given_up: list[str] = field(default_factory=list, name="deaf")
     """The kind and name of each child that ignored its cancellation."""
-    timed_out: list[Section] = Field(default_factory=list, alias="late")
-    cancel_refused_since: float | None = Field(default=None, alias="asked")
-    finally_since: float | None = Field(default=None, alias="finally")
+    timed_out: list[Section] = field(default_factory=list, name="late")
+    cancel_refused_since: float | None = field(default=None, name="asked")
+    finally_since: float | None = field(default=None, name="finally")

@@ -122,7 +122,7 @@ class Record(Generic[State]):
         self.notes[UID] = self.run["metadata"]["uid"]
         if self.times:
             self.times.ended = None if state == "Unknown" else self.now
-            self.notes[TIMES] = self.times.model_dump_json(exclude_defaults=True)
+            self.notes[TIMES] = self.times.text()
         status = self.status | {"annotations": compact(self.notes)}
         status = with_condition(status, state, reason, clip(message, 20_000), self.now)
         return Plan(status, self.changes, self.wake if state == "Unknown" else None)

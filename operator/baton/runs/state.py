@@ -4,17 +4,22 @@ from __future__ import annotations
 
 from typing import NamedTuple, Self
 
-import pydantic
+import msgspec
 
 from baton.api.base import Json
 from baton.api.faults import Failure
 from baton.api.objects import STATE, stored
 
 
-class Stored(pydantic.BaseModel):
-    """A field's alias is its key in the status, and never changes. A field that has its default is left out."""
+class Stored(msgspec.Struct, omit_defaults=True):
+    """A field's `name` is its key in the status, and never changes. A field that has its default is left out.
 
-    model_config = pydantic.ConfigDict(defer_build=True, validate_by_name=True, serialize_by_alias=True)
+    Every plan reads and writes these, and a pydantic model would cost several times as much.
+    """
+
+    def text(self) -> str:
+        text = msgspec.json.encode(self).decode()
+        return "" if text == "{}" else text
 
 
 class Cause(NamedTuple):
@@ -34,8 +39,4 @@ class RunState(Stored):
 
     @classmethod
     def of(cls, run: Json) -> Self:
-        return cls.model_validate_json(stored(run, STATE) or "{}")
-
-    def text(self) -> str:
-        text = self.model_dump_json(exclude_defaults=True)
-        return "" if text == "{}" else text
+        return msgspec.json.decode(stored(run, STATE) or "{}", type=cls)

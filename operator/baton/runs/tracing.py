@@ -12,8 +12,8 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+import msgspec
 import orjson
-from pydantic import Field
 
 from baton.api.base import Json
 from baton.api.objects import TIMES, annotation, compact, condition, digest, moment, status_of, stored
@@ -61,7 +61,7 @@ class Period(Stored):
 
 
 class AttemptTimes(Period):
-    pod_made: float | None = Field(default=None, alias="pod")
+    pod_made: float | None = msgspec.field(default=None, name="pod")
     scheduled: float | None = None
     started: float | None = None
     """When the last of the steps' containers had."""
@@ -72,14 +72,14 @@ class Times(Period):
 
     parent: str = ""
     """The ID of the span above the run's."""
-    attempts: list[AttemptTimes] = Field(default_factory=list)
-    tasks: dict[str, Period] = Field(default_factory=dict)
+    attempts: list[AttemptTimes] = msgspec.field(default_factory=list)
+    tasks: dict[str, Period] = msgspec.field(default_factory=dict)
     """Those that have no run of Baton's to speak for them."""
 
     @classmethod
     def of(cls, run: Json) -> Times | None:
         text = stored(run, TIMES)
-        return cls.model_validate_json(text) if text else None
+        return msgspec.json.decode(text, type=cls) if text else None
 
 
 def begin(run: Json, parent: Json | None, sampler: Sampler, now: float) -> tuple[Context, Times] | None:

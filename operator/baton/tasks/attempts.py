@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from dataclasses import replace
 
+from msgspec import structs
+
 from baton.api import limits
 from baton.api.base import Json, seconds
 from baton.api.faults import Failure, clip, refuse
@@ -85,7 +87,7 @@ class Attempts(Record[TaskState]):
             return
         attempts = self.times.attempts
         attempts += [AttemptTimes(began=self.now) for _ in range(len(attempts), self.number + 1)]
-        attempts[self.number] = attempts[self.number].model_copy(update=times)
+        attempts[self.number] = structs.replace(attempts[self.number], **times)
 
     def _wait(self, reason: str, message: str) -> Plan:
         self.notes[WAITING] = clip(message, 1000)

@@ -2,19 +2,19 @@
 
 from __future__ import annotations
 
-from pydantic import Field
+from msgspec import field
 
 from baton.runs.state import Cause, RunState
 
 
 class TaskState(RunState):
-    pod_uid: str = Field(default="", alias="pod")
+    pod_uid: str = field(default="", name="pod")
     """Of the one pod that may run."""
-    stuck_since: float | None = Field(default=None, alias="stuck")
-    step_failed_at: float | None = Field(default=None, alias="failed")
+    stuck_since: float | None = field(default=None, name="stuck")
+    step_failed_at: float | None = field(default=None, name="failed")
     stop: Cause | None = None
     """Why the pod is being stopped. It is stored before it is acted on, so that a new leader knows."""
-    stop_tried_at: float | None = Field(default=None, alias="asked")
-    stop_stored_at: float | None = Field(default=None, alias="told")
+    stop_tried_at: float | None = field(default=None, name="asked")
+    stop_stored_at: float | None = field(default=None, name="told")
     """When the pod was first seen to have been told to stop."""
-    gone_since: float | None = Field(default=None, alias="gone")
+    gone_since: float | None = field(default=None, name="gone")
