@@ -206,7 +206,7 @@ class Process:
         entry = new or old
         assert entry
         # Another shard's Pipeline may use a definition of this namespace, and the other way round.
-        if entry.item["kind"] in READ_BY_OTHERS or self._shards.leads(entry.item["metadata"]["namespace"]):
+        if entry.item["kind"] in READ_BY_OTHERS or self._shards.leads(entry.namespace):
             for item in self._wakes.concerned(old, new):
                 if item["metadata"]["uid"] != cause:
                     self._wake(item)

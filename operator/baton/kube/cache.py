@@ -50,13 +50,17 @@ class Entry:
         return str(self.item["metadata"]["uid"])
 
     @property
+    def namespace(self) -> str:
+        return str(self.item["metadata"]["namespace"])
+
+    @property
     def is_open(self) -> bool:
         """For a run: whether it is Baton's and unfinished."""
         return not self.foreign and not objects.finished(self.item)
 
     @property
     def parent_key(self) -> Key:
-        return Key(self.item["metadata"]["namespace"], self.parent)
+        return Key(self.namespace, self.parent)
 
 
 @dataclass(frozen=True)
@@ -117,7 +121,7 @@ class Cache:
     def parent(self, entry: Entry) -> Entry | None:
         """An owner in another namespace is no owner, as for the garbage collector."""
         parent = self._entries.get(entry.parent)
-        return parent if parent and Key.of(parent.item) == entry.parent_key else None
+        return parent if parent and parent.namespace == entry.namespace else None
 
     def children(self, run: Json) -> Mapping[str, Json]:
         """By UID."""

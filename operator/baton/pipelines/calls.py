@@ -13,7 +13,6 @@ from baton.api.faults import Failure
 from baton.api.objects import inherited, label, owner_reference
 from baton.expressions import references
 from baton.expressions.references import Scope, as_written
-from baton.pipelines import children
 from baton.pipelines.graph import Node
 from baton.pipelines.matrix import Combination
 from baton.pipelines.values import Values
@@ -49,7 +48,7 @@ class Call:
         self.node = node
         self.scope = scope
         self.snapshot = values.snapshot
-        self.kind = children.kind_of(node.task)
+        self.kind = self.snapshot.kinds[node.name]
         self.callee = self.snapshot.tasks[node.name]
         self.overrides = self.snapshot.overrides.get(node.name)
         self.on_error = references.text(node.task.on_error, scope)

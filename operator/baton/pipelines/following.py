@@ -7,7 +7,7 @@ from typing import NamedTuple
 from baton.api.base import Json
 from baton.api.faults import Failure, clip
 from baton.api.objects import deleting
-from baton.pipelines import children, stops
+from baton.pipelines import stops
 from baton.pipelines.children.kind import ChildKind, End, Stop
 from baton.pipelines.graph import Node
 from baton.pipelines.launch import Launch
@@ -59,7 +59,7 @@ class Following:
 
     def _running(self, name: str) -> list[Running]:
         node = self._snapshot.graph.nodes[name]
-        kind = children.kind_of(node.task)
+        kind = self._snapshot.kinds[name]
         stop = stops.stop(self._record, self._snapshot, node.section)
         entries = enumerate(self._ledger.children(name))
         return [Running(node, part, entry, kind, stop) for part, entry in entries if not entry.outcome]

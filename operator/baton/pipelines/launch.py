@@ -10,6 +10,7 @@ from baton.expressions import references
 from baton.expressions.references import ExpressionError, Scope, as_written
 from baton.pipelines import schedule
 from baton.pipelines.calls import Call
+from baton.pipelines.children.kind import Part
 from baton.pipelines.graph import Node
 from baton.pipelines.schedule import Start
 from baton.pipelines.state import ChildEntry
@@ -25,13 +26,15 @@ class Launch:
         self.call = Call(values, node, start.scope)
         self.kind = self.call.kind
         self._combinations = start.combinations
-        self.parts = [self.kind.part(self.call, combination) for combination in start.combinations]
-        definitions = [values.snapshot.library[key]["spec"] for key in self.call.callee.keys]
-        self.inputs = digest([[(part.spec, part.scope) for part in self.parts], definitions], 16)
-        """What the outcome depends on. A resumed run reuses the task only if this is the same."""
-        self._definitions = definitions
+        self._definitions = [values.snapshot.library[key]["spec"] for key in self.call.callee.keys]
+        self.parts, self.inputs = values.observed.once(f"parts of {node.name}", self._parts_and_inputs, given=start)
+        """`inputs` is what the outcome depends on. A resumed run reuses the task only if this is the same."""
         self.reused: dict[int, ChildEntry] = {}
         """The combinations that a resumed run need not run again, by index."""
+
+    def _parts_and_inputs(self) -> tuple[list[Part], str]:
+        parts = [self.kind.part(self.call, combination) for combination in self._combinations]
+        return parts, digest([[(part.spec, part.scope) for part in parts], self._definitions], 16)
 
     @functools.cached_property
     def inputs_of_parts(self) -> list[str]:

@@ -18,6 +18,7 @@ from baton.expressions.shapes import Shape
 from baton.pipelines import ancestry, checks, children, options, sizes
 from baton.pipelines.ancestry import Ancestor, Ancestry
 from baton.pipelines.callee import Callee
+from baton.pipelines.children.kind import ChildKind
 from baton.pipelines.gather import Definitions, Gathering
 from baton.pipelines.graph import Graph, Node
 from baton.pipelines.options import Options
@@ -64,6 +65,11 @@ class PipelineSnapshot:
     copies: int
     left_open: Json | None
     """These three are as in `Inheritance`. The last is None for a run with no parent."""
+
+    @functools.cached_property
+    def kinds(self) -> dict[str, ChildKind]:
+        """Of each task's children."""
+        return {name: children.kind_of(node.task) for name, node in self.graph.nodes.items()}
 
     @functools.cached_property
     def child_pipelines(self) -> list[str]:
@@ -200,7 +206,7 @@ def _path(key: str) -> Path:
 def _unnamed(snapshot: PipelineSnapshot) -> Iterator[Fault]:
     for name, node in snapshot.graph.nodes.items():
         if name not in snapshot.tasks:
-            field = children.kind_of(node.task).reference_field
+            field = snapshot.kinds[name].reference_field
             what = field.removesuffix("Ref").title()
             where = (*_path(snapshot.key), *node.path, field)
             yield from sourced([Fault(where, f"does not give the name of a {what}", f"CouldntGet{what}")], snapshot.key)

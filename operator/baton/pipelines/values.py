@@ -54,7 +54,7 @@ class Values:
     @functools.cached_property
     def start(self) -> dict[str, Any]:
         """What is known before any task has run."""
-        return self.snapshot.known_at_start(self.observed.run)
+        return self.observed.once("start", lambda: self.snapshot.known_at_start(self.observed.run), self.snapshot)
 
     @functools.cached_property
     def statuses(self) -> dict[str, str]:

@@ -95,9 +95,9 @@ class Observed:
             raise answer.with_traceback(None)
         return cast(T, answer)
 
-    def once(self, name: str, job: Callable[[], T]) -> T:
-        """Spare replays a costly job. It may depend only on the run's spec and annotations, and on the answers."""
-        basis = self.run.get("spec"), self.run["metadata"].get("annotations")
+    def once(self, name: str, job: Callable[[], T], given: object = None) -> T:
+        """Spare replays a costly job. It may depend only on the run's spec and annotations, the answers and `given`."""
+        basis = self.run.get("spec"), self.run["metadata"].get("annotations"), given
         if name not in self.worked_out or self.worked_out[name][0] != basis:
             self.worked_out[name] = basis, job()
         return cast(T, self.worked_out[name][1])

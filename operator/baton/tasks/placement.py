@@ -37,8 +37,10 @@ def architecture(template: Json) -> str:
     for key in ARCHITECTURE_LABELS:
         if key in selector:
             return str(selector[key])
+    if not template.get("affinity"):
+        return ""
     with _reading_affinity():
-        node_affinity = (template.get("affinity") or {}).get("nodeAffinity") or {}
+        node_affinity = template["affinity"].get("nodeAffinity") or {}
         terms = (node_affinity.get(REQUIRED) or {}).get("nodeSelectorTerms") or [{}]
         allowed = [each for each in ARCHITECTURES if any(_allows(term, each) for term in terms)]
     is_open = set(BUILT) <= set(allowed)

@@ -16,7 +16,7 @@ FILLED = ("displayName", "stepTemplate", "steps", "sidecars", "volumes", "worksp
 
 def task_spec(snapshot: TaskSnapshot, run: Json) -> Json:
     """What only the pod knows, such as an earlier step's result, stays as it is written."""
-    written = snapshot.task.dump() | with_types(params=snapshot.task.params, results=snapshot.task.results)
+    written = snapshot.shown
     if not snapshot.actions and "$(" not in snapshot.text:
         return written
     try:

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from baton.api.base import Json
-from baton.api.common import by_name
+from baton.api.common import by_name, with_types
 from baton.api.faults import Failure, Fault, Path, capped, errors, nearest
 from baton.api.task import StepActionSpec, TaskRunSpec, TaskSpec, Workspace
 from baton.expressions import params
@@ -68,6 +68,10 @@ class TaskSnapshot:
         declared = {each.name for each in self.task.workspaces}
         more = [] if self.key else [each.name for each in self.run.workspaces if each.name not in declared]
         return [*self.task.workspaces, *(Workspace.model_validate({"name": name}) for name in more)]
+
+    @functools.cached_property
+    def shown(self) -> Json:
+        return self.task.dump() | with_types(params=self.task.params, results=self.task.results)
 
     @functools.cached_property
     def text(self) -> str:
