@@ -164,12 +164,12 @@ class Watch:
         about = head.object.metadata
         self._position = int(about.resource_version)
         self._heard = time.monotonic()
-        if head.type == "BOOKMARK" or (head.type != "DELETED" and self._cache.has_seen(about.uid, self._position)):
+        if head.type == "BOOKMARK":
             return
-        if self._leads(about.namespace):
-            take_event(self._cache, line)
-        else:
+        if not self._leads(about.namespace):
             self._deferred.add(about.uid, line)
+        elif head.type == "DELETED" or not self._cache.has_seen(about.uid, self._position):
+            take_event(self._cache, line)
 
     async def _has_missed_nothing(self) -> bool:
         """After a watch that brought nothing: was there nothing to bring? Servers need not send bookmarks."""
