@@ -1,6 +1,12 @@
-"""What each replica pays when several share the work, on a cluster with no node."""
+"""What each replica pays when several share the work, on a cluster with no node.
+
+A shared machine's speed changes from minute to minute. So the one replica that they are compared with does the same
+work at the same time, on a second cluster, where this module is run as a program.
+"""
 
 import contextlib
+import subprocess
+import sys
 import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
@@ -9,7 +15,9 @@ from typing import NamedTuple
 from baton.controllers import housekeeping
 from baton.leadership.lease import shard_of
 from tests.bench.load import TASKS_A_RUN, typical
-from tests.bench.tools import PATIENCE, Node, cpu_seconds, medians, new_namespace, operator
+from tests.bench.tools import Node, cpu_seconds, medians, new_namespace, operator
+from tests.support import ROOT, cluster
+from tests.support.api import Api
 from tests.support.wait import until
 
 NAMESPACES = [f"team-{n}" for n in range(32)]
@@ -35,46 +43,75 @@ def replicas_of(count, shard_count):
         yield replicas
 
 
-def pass_through(api, replicas, runs):
-    prefix = f"run-{time.time_ns():x}"
+def pass_through(node, runs):
+    earlier = len(node.started)
+
+    def create(number):
+        node.api.create(NAMESPACES[number % len(NAMESPACES)], typical(f"run-{earlier}-{number}"))
+
     with ThreadPoolExecutor(8) as pool:
-        list(pool.map(lambda n: api.create(NAMESPACES[n % len(NAMESPACES)], typical(f"{prefix}-{n}")), range(runs)))
-
-    def ended():
-        return sum(each.metric("baton_runs_total", kind="PipelineRun", outcome="succeeded") for each in replicas)
-
-    until(lambda: ended() == runs, "the runs", PATIENCE, every=2)
+        list(pool.map(create, range(runs)))
+    node.wait_for(earlier + runs * TASKS_A_RUN)
 
 
-def costs(api, runs, count, shard_count):
+def costs(node, replicas, runs):
     """The busiest first."""
-    sizes = Counter(shard_of(namespace, shard_count) for namespace in NAMESPACES)
-    with replicas_of(count, shard_count) as replicas:
-        before = list(map(cpu_seconds, replicas))
-        pass_through(api, replicas, runs)
-        time.sleep(housekeeping.EVERY)  # by when each has taken in the events that it put aside
-        used = [cpu_seconds(replica) - earlier for replica, earlier in zip(replicas, before, strict=True)]
-        led = [sum(sizes[shard] for shard in shards_led(replica)) for replica in replicas]
+    before = list(map(cpu_seconds, replicas))
+    pass_through(node, runs)
+    time.sleep(housekeeping.EVERY)  # by when each has taken in the events that it put aside
+    used = [cpu_seconds(replica) - earlier for replica, earlier in zip(replicas, before, strict=True)]
+    assert sum(each.metric("baton_runs_total", kind="PipelineRun", outcome="succeeded") for each in replicas) == runs
+    sizes = Counter(shard_of(namespace, len(replicas[0].status()["shards"])) for namespace in NAMESPACES)
+    led = [sum(sizes[shard] for shard in shards_led(replica)) for replica in replicas]
     return sorted(map(Cost, (1000 * seconds / runs / TASKS_A_RUN for seconds in used), led), reverse=True)
 
 
-def shards(api, rounds=3, runs=256, shards_a_replica=1):
-    def one_round():
-        (alone,) = costs(api, runs, 1, 1)
-        _, standby = costs(api, runs, 2, 1)
-        figures = {"one alone, ms a task": alone.milliseconds}
-        figures["a standby, to one alone"] = standby.milliseconds / alone.milliseconds
-        for count in 2, 4:
-            busiest = costs(api, runs, count, count * shards_a_replica)[0]
-            figures[f"the busiest of {count}, to one alone"] = busiest.milliseconds / alone.milliseconds
-            figures[f"the busiest of {count}, its namespaces"] = busiest.namespaces
-        return figures
-
+def node_for_the_namespaces(api):
     for namespace in NAMESPACES:
         new_namespace(api, namespace)
+    return Node(api, None)
+
+
+def serve_as_one_alone(node):
+    """For each number that it reads, a new replica takes so many runs, and its cost is printed."""
+    while True:
+        with replicas_of(1, 1) as replicas:
+            print("ready", flush=True)
+            if not (runs := sys.stdin.readline()):
+                return
+            print(costs(node, replicas, int(runs))[0].milliseconds, flush=True)
+
+
+def shards(api, rounds=3, runs=192, shards_a_replica=1):
+    def beside_one_alone(count):
+        with replicas_of(count, count * shards_a_replica) as replicas:
+            assert "ready\n" in other.stdout
+            print(runs, file=other.stdin, flush=True)
+            busiest = costs(node, replicas, runs)[0]
+        alone = float(other.stdout.readline())
+        return {
+            f"the busiest of {count}, to one alone": busiest.milliseconds / alone,
+            f"its namespaces, of {count}": busiest.namespaces,
+            f"one alone beside {count}, ms a task": alone,
+        }
+
+    command = "hack/with-cluster", "--no-node", "hack/cluster", "run", sys.executable, "-m", __name__
     measured = []
-    with Node(api, None):
+    with (
+        node_for_the_namespaces(api) as node,
+        subprocess.Popen(command, cwd=ROOT, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as other,
+    ):
         for number in range(1, rounds + 1):
-            measured.append(one_round())
+            measured.append(beside_one_alone(2) | beside_one_alone(4))
             yield f"Round {number}", measured[-1]
-    yield f"{runs} runs in {len(NAMESPACES)} namespaces", medians(measured)
+        other.communicate()
+        yield f"{runs} runs in {len(NAMESPACES)} namespaces", medians(measured)
+        with replicas_of(2, 1) as replicas:
+            leader, standby = costs(node, replicas, runs)
+        yield "With one shard", {"a standby, to its leader": standby.milliseconds / leader.milliseconds}
+
+
+if __name__ == "__main__":
+    cluster.apply_crds()
+    with node_for_the_namespaces(Api()) as second_node:
+        serve_as_one_alone(second_node)
