@@ -30,16 +30,12 @@ class Cost(NamedTuple):
     """How many it led."""
 
 
-def shards_led(replica):
-    return [shard["shard"] for shard in replica.status()["shards"] if shard["state"] == "ALIVE"]
-
-
 @contextlib.contextmanager
 def replicas_of(count, shard_count):
     with contextlib.ExitStack() as stack:
         replicas = [stack.enter_context(operator("--shards", shard_count, leading=False)) for _ in range(count)]
         even = sorted(len(range(number, shard_count, count)) for number in range(count))
-        until(lambda: sorted(len(shards_led(each)) for each in replicas) == even, "an even spread")
+        until(lambda: sorted(len(each.shards_led()) for each in replicas) == even, "an even spread")
         yield replicas
 
 
@@ -62,7 +58,7 @@ def costs(node, replicas, runs):
     used = [cpu_seconds(replica) - earlier for replica, earlier in zip(replicas, before, strict=True)]
     assert sum(each.metric("baton_runs_total", kind="PipelineRun", outcome="succeeded") for each in replicas) == runs
     sizes = Counter(shard_of(namespace, len(replicas[0].status()["shards"])) for namespace in NAMESPACES)
-    led = [sum(sizes[shard] for shard in shards_led(replica)) for replica in replicas]
+    led = [sum(sizes[shard] for shard in replica.shards_led()) for replica in replicas]
     return sorted(map(Cost, (1000 * seconds / runs / TASKS_A_RUN for seconds in used), led), reverse=True)
 
 
@@ -85,7 +81,7 @@ def serve_as_one_alone(node):
 def shards(api, rounds=3, runs=192, shards_a_replica=1):
     def beside_one_alone(count):
         with replicas_of(count, count * shards_a_replica) as replicas:
-            assert "ready\n" in other.stdout
+            assert "ready\n" in other.stdout  # reads on until that line
             print(runs, file=other.stdin, flush=True)
             busiest = costs(node, replicas, runs)[0]
         alone = float(other.stdout.readline())

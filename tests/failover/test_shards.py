@@ -24,16 +24,12 @@ def teams(api):
         yield list(found.values())
 
 
-def led(replica):
-    return [shard["shard"] for shard in replica.status()["shards"] if shard["state"] == "ALIVE"]
-
-
 def wait_spread(replicas, counts):
     def is_spread():
-        shares = list(map(led, replicas))
+        shares = [replica.shards_led() for replica in replicas]
         return sorted(map(len, shares)) == counts and sorted(itertools.chain(*shares)) == list(range(sum(counts)))
 
-    until(is_spread, lambda: f"shares of {counts}, and not {list(map(led, replicas))}")
+    until(is_spread, lambda: f"shares of {counts}, and not {[replica.shards_led() for replica in replicas]}")
 
 
 def chain(ledger, team):

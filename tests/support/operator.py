@@ -41,6 +41,9 @@ class Endpoint:
     def status(self):
         return self.http("/status").json()
 
+    def shards_led(self):
+        return [shard["shard"] for shard in self.status()["shards"] if shard["state"] == "ALIVE"]
+
     def metrics(self):
         return self.http("/metrics").text
 

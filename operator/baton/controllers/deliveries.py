@@ -83,7 +83,7 @@ class Deliveries:
 
     def look_at(self, entry: Entry) -> None:
         for route in self._routes:
-            if not self._is_owed(route, entry) or not self._leads(entry.item["metadata"]["namespace"]):
+            if not self._is_owed(route, entry) or not self._leads(entry.namespace):
                 route.forget(entry.uid)
             elif entry.uid not in route.owed and entry.uid not in route.done:
                 route.owed.add(entry.uid)

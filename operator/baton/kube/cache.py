@@ -249,7 +249,7 @@ class Cache:
         self.serial += 1
         entry.serial = self.serial
         self._entries[uid] = entry
-        self._names.setdefault((item["kind"], item["metadata"]["namespace"]), {})[item["metadata"]["name"]] = entry
+        self._names.setdefault((item["kind"], entry.namespace), {})[item["metadata"]["name"]] = entry
         if old and old.parent != entry.parent:
             _drop(self._children, old.parent_key, uid)
         if entry.parent:

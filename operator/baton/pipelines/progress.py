@@ -53,7 +53,7 @@ class Progress:
         if given_up := ", ".join(self.state.given_up):
             message += f"; the {clip(given_up, 1000)} did not end when cancelled, and may still be running"
         if self.record.times:
-            spans.note_times(self.record.times, self.ledger, self.snapshot.graph, self.record.now)
+            spans.note_times(self.record.times, self.ledger, self.snapshot.kinds, self.record.now)
         return self.record.plan(status, reason, message)
 
     def _starts_nothing(self) -> bool:

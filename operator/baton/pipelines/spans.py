@@ -2,25 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from baton.api.base import Json
 from baton.api.objects import TICKET, status_of, stored
-from baton.pipelines import children
-from baton.pipelines.graph import Graph
+from baton.pipelines.children.kind import ChildKind
 from baton.pipelines.ledger import Ledger
 from baton.pipelines.state import Outcome, PipelineState
 from baton.runs.tracing import Context, Period, Span, Times, run_span
 from baton.tasks import spans as task_spans
 
 
-def note_times(times: Times, ledger: Ledger, graph: Graph, now: float) -> None:
+def note_times(times: Times, ledger: Ledger, kinds: Mapping[str, ChildKind], now: float) -> None:
     """Of the tasks that were skipped or reused, or that someone else carries out."""
-    spanless = [
-        name
-        for name, entry in ledger.tasks.items()
-        if entry.reused_from or children.kind_of(graph.nodes[name].task).is_external
-    ]
+    spanless = [name for name, entry in ledger.tasks.items() if entry.reused_from or kinds[name].is_external]
     for name in (*ledger.skipped, *spanless):
         period = times.tasks.setdefault(name, Period(began=now))
         if name not in ledger.running:

@@ -104,7 +104,7 @@ class Values:
         found = []
         for entry, results in zip(entries, written_by(self.observed, node, entries), strict=True):
             if results is None:
-                child = f'the {children.kind_of(node.task).kind} "{entry.name}"'
+                child = f'the {self.snapshot.kinds[node.name].kind} "{entry.name}"'
                 message = f'{child} was deleted, and with it the large results of task "{node.name}"'
                 raise Failure("InvalidTaskResultReference", message)
             found.append(results)
