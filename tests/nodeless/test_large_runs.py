@@ -5,7 +5,7 @@ import pytest
 from baton.api import limits
 from tests.nodeless.test_limits import noise
 from tests.support.faults import message
-from tests.support.runs import IMAGE, guard, manifest, named, outcome, pipeline_run, task
+from tests.support.runs import IMAGE, finished, guard, manifest, named, outcome, pipeline_run, step, task
 
 pytestmark = pytest.mark.usefixtures("kubelet")
 
@@ -31,3 +31,14 @@ def test_a_task_takes_propagated_params_that_no_annotation_could_hold(api, names
     assert outcome(run) == ("True", "Succeeded"), message(run)
     (container,) = api.get("Pod", namespace, "run-second-pod")["spec"]["containers"]
     assert params[1]["value"] in "".join(each["value"] for each in container["env"])
+
+
+def test_a_dense_run_that_was_held_back_starts_and_its_statuses_keep_their_specs(api, namespace):
+    env = named({f"E{n}": "é" for n in range(1500)})
+    tasks = [task("first", step(env=env)), task("second", runAfter=["first"])]
+    api.create(namespace, pipeline_run("run", tasks, status="PipelineRunPending"))
+    api.wait("PipelineRun", namespace, "run", lambda run: outcome(run)[1] == "PipelineRunPending")
+    api.patch("PipelineRun", namespace, "run", {"spec": {"status": None}})
+    run = api.wait("PipelineRun", namespace, "run", finished)
+    assert (outcome(run), run["status"]["pipelineSpec"]) == (("True", "Succeeded"), {"tasks": tasks})
+    assert api.get("TaskRun", namespace, "run-first")["status"]["taskSpec"] == tasks[0]["taskSpec"]

@@ -3,6 +3,9 @@
 import dataclasses
 import random
 
+from baton.api import folding
+from baton.api.objects import SNAPSHOT
+from baton.definitions.packing import unpack
 from tests.simulation import oracle, outcomes
 from tests.simulation.scenarios import FOREVER, random_scenario, random_timeouts
 from tests.simulation.world import World, seeds
@@ -43,3 +46,18 @@ def test_a_run_ends_as_the_oracle_says():
 def test_stop_requests_and_timeouts_at_any_moment():
     reasons = {interrupted(seed).history.reason("run") for seed in seeds(400)}
     assert reasons >= {"Succeeded", "Completed", "Failed", "Cancelled", "PipelineRunTimeout"}
+
+
+def test_runs_that_the_cache_folds_are_stored_as_if_it_did_not(monkeypatch):
+    def readable(status):
+        notes = status.get("annotations", {})
+        return status | {"annotations": notes | {SNAPSHOT: unpack(notes[SNAPSHOT])}} if SNAPSHOT in notes else status
+
+    def stored(seed):
+        items = interrupted(seed).store.live.values()
+        return {item["metadata"]["name"]: readable(item.get("status", {})) for item in items}
+
+    whole = [stored(seed) for seed in seeds(15)]
+    monkeypatch.setattr(folding, "is_dense", lambda text: True)
+    assert [stored(seed) for seed in seeds(15)] == whole
+    assert any("pipelineSpec" in each["run"] for each in whole)

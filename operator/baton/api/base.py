@@ -18,7 +18,7 @@ import pydantic
 from pydantic import AfterValidator, BeforeValidator, PlainValidator, WithJsonSchema
 from pydantic.alias_generators import to_camel
 
-from baton.api import limits, spelling
+from baton.api import empty, limits, spelling
 from baton.api.faults import Fault, Malformed, Path, unknown_field
 
 Json = dict[str, Any]
@@ -75,8 +75,9 @@ def first_problem(error: pydantic.ValidationError) -> str:
 
 
 def field(description: str, default: Any = None, **options: Any) -> Any:
-    if default in ([], {}):  # a factory is cheaper than the deep copy that pydantic would make
-        return pydantic.Field(default_factory=type(default), description=description, **options)
+    if default in ([], {}):
+        shared = empty.LIST if default == [] else empty.DICT
+        return pydantic.Field(default_factory=lambda: shared, description=description, **options)
     return pydantic.Field(default, description=description, **options)
 
 
@@ -207,6 +208,11 @@ def inner_model(annotation: Any) -> type[Model] | None:
     if isinstance(annotation, type) and not isinstance(annotation, types.GenericAlias):
         return annotation if issubclass(annotation, Model) else None
     return next(filter(None, map(inner_model, typing.get_args(annotation))), None)
+
+
+def nested_models(model: type[Model]) -> dict[str, type[Model]]:
+    """Return the model of each field that holds one, or a list of them, by the field's name in lower case."""
+    return {name.lower(): each.model for name, each in _fields(model).items() if each.model and not each.is_map}
 
 
 def refusal(info: pydantic.fields.FieldInfo) -> str:

@@ -5,6 +5,9 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+import orjson
+
+from baton.api import effort, folding
 from baton.api.base import Json
 from baton.api.objects import compact, inherited
 from baton.api.resources import Resource
@@ -14,7 +17,22 @@ from baton.api.resources import Resource
 class Definition:
     """A typed view of one entry of a snapshot's library. It wraps the stored JSON, so that is handed on unchanged."""
 
-    raw: Json
+    fields: Json
+    """The stored JSON, without the spec if that is in `spec_text`."""
+    spec_text: str = ""
+    """A spec of many small values is kept as text, since its model is at hand and it is seldom needed itself."""
+
+    @classmethod
+    def from_json(cls, stored: Json) -> Definition:
+        """Return an entry of a library, in the form in which it is kept in memory."""
+        if not folding.is_dense(text := effort.as_json(stored.get("spec"))):
+            return cls(stored)
+        return cls({key: value for key, value in stored.items() if key != "spec"}, text.decode())
+
+    @property
+    def raw(self) -> Json:
+        """The whole of the stored JSON."""
+        return self.fields | {"spec": self.spec} if self.spec_text else self.fields
 
     @classmethod
     def from_object(cls, item: Resource, source: Json, pins: Mapping[str, str]) -> Definition:
@@ -40,48 +58,48 @@ class Definition:
 
     @property
     def name(self) -> str:
-        return self.raw.get("name") or ""
+        return self.fields.get("name") or ""
 
     @property
     def labels(self) -> dict[str, str]:
         """The labels that runs and pods inherit."""
-        return self.raw.get("labels") or {}
+        return self.fields.get("labels") or {}
 
     @property
     def annotations(self) -> dict[str, str]:
         """The annotations that runs and pods inherit."""
-        return self.raw.get("annotations") or {}
+        return self.fields.get("annotations") or {}
 
     @property
     def options(self) -> dict[str, str]:
         """Its `baton.dev/` annotations."""
-        return self.raw.get("options") or {}
+        return self.fields.get("options") or {}
 
     @property
     def pins(self) -> dict[str, str]:
         """What each branch, tag or range that led to it meant when it was fetched."""
-        return self.raw.get("pins") or {}
+        return self.fields.get("pins") or {}
 
     @property
     def spec(self) -> Json:
         """The whole of its spec, to parse into a model, to compare or to digest."""
-        spec: Json = self.raw["spec"]
+        spec: Json = orjson.loads(self.spec_text) if self.spec_text else self.fields["spec"]
         return spec
 
     @property
     def is_remote(self) -> bool:
         """Whether it was fetched from outside the cluster."""
-        return "source" in self.raw
+        return "source" in self.fields
 
     @property
     def is_carried(self) -> bool:
         """Whether it came with its run, which `baton start` made from files."""
-        return "carried" in self.raw
+        return "carried" in self.fields
 
     @property
     def provenance(self) -> Json:
         """The field that says where it came from, for the status of a run or a step. Only a remote one has it."""
-        return {"provenance": {"refSource": self.raw["source"]}} if self.is_remote else {}
+        return {"provenance": {"refSource": self.fields["source"]}} if self.is_remote else {}
 
 
 INLINE = Definition({})
@@ -92,7 +110,7 @@ DefinitionsByKey = dict[str, Definition]
 
 def library_from_json(stored: Json) -> DefinitionsByKey:
     """Return the library that a snapshot has stored."""
-    return {key: Definition(raw) for key, raw in stored.items()}
+    return {key: Definition.from_json(raw) for key, raw in stored.items()}
 
 
 def library_as_json(library: DefinitionsByKey) -> Json:

@@ -64,9 +64,14 @@ def as_json(spec: Any) -> bytes:
         return b""
 
 
+def to_keep(text: bytes) -> bytes:
+    """Return a copy of what orjson has written. The original holds on to about eight times its length."""
+    return bytes(memoryview(text))
+
+
 def weight(text: bytes) -> int:
-    """Return what JSON counts as once it is decoded: its bytes, or more if it has many small values."""
-    return max(len(text), BYTES_A_VALUE * text.count(b","))
+    """Return what JSON counts as once it is decoded: its bytes, or more if it has many small values and objects."""
+    return max(len(text), BYTES_A_VALUE * (text.count(b",") + text.count(b'{"')))
 
 
 def price_of_checking(text: bytes) -> float:

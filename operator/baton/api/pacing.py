@@ -74,12 +74,14 @@ _current: ContextVar[Pace | None] = ContextVar("pace", default=None)
 
 
 def in_turn(key: Hashable, price: float, job: Callable[[], T], size: int = 0) -> T:
-    """Return `job()`, which must be pure and is named by `key`. `size` is the weight of the JSON in its result.
-
-    Within a job that may yet go to a worker nothing pauses, since that job has an allowance of its own.
-    """
+    """Return `job()`, which must be pure and is named by `key`. `size` is the weight of the JSON in its result."""
     pace = _current.get()
-    return pace.run(key, price, job, size) if pace and not effort.is_metered() else job()
+    return pace.run(key, price, job, size) if pace and may_pause() else job()
+
+
+def may_pause() -> bool:
+    """Return whether `in_turn` can pause here. A job that may yet go to a worker has an allowance instead."""
+    return _current.get() is not None and not effort.is_metered()
 
 
 def pause_if_due() -> None:

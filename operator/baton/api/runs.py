@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
+from baton.api import folding
 from baton.api.attempts import AttemptEntry
 from baton.api.base import Json
 from baton.api.objects import CANCEL_NOW, MANAGER, REASON, V1, moment
@@ -24,12 +25,31 @@ class ChildName(NamedTuple):
 class Run(Resource):
     __slots__ = ()
 
+    def unfolded(self) -> Run:
+        """Return a view of the run as the API server has it. The operator's cache has large ones folded."""
+        return Run(folding.unfolded(self.raw))
+
     # What was asked for
+
+    @property
+    def spec(self) -> Json:
+        """The whole of its spec. If the run is folded, each reading decodes it."""
+        return folding.whole_part(self.raw, "spec")
+
+    @property
+    def spec_as_kept(self) -> object:
+        """Its spec in a form that is only of use to tell whether it has changed, and that takes no decoding."""
+        return self._settings, folding.texts_in(self.raw, "spec")
+
+    @property
+    def _settings(self) -> Json:
+        """The fields of its spec that are never folded."""
+        return self.raw.get("spec") or {}
 
     @property
     def requested_status(self) -> str:
         """The `spec.status` by which someone holds, stops or cancels the run."""
-        status: str = self.spec.get("status") or ""
+        status: str = self._settings.get("status") or ""
         return "Cancelled" if status == "CancelledRunFinally" and self.annotation(CANCEL_NOW) else status
 
     @property
@@ -39,7 +59,7 @@ class Run(Resource):
     @property
     def status_message(self) -> str:
         """Why it was cancelled, if whoever did so has said."""
-        return self.spec.get("statusMessage") or ""
+        return self._settings.get("statusMessage") or ""
 
     @property
     def frozen_spec(self) -> Json:
@@ -48,23 +68,23 @@ class Run(Resource):
 
     @property
     def managed_by(self) -> str:
-        return self.spec.get("managedBy") or ""
+        return self._settings.get("managedBy") or ""
 
     @property
     def service_account(self) -> str:
         """The service account that it names, in the spelling of either API version."""
-        template = self.spec.get("taskRunTemplate") or {}
-        return template.get("serviceAccountName") or self.spec.get("serviceAccountName") or ""
+        template = self._settings.get("taskRunTemplate") or {}
+        return template.get("serviceAccountName") or self._settings.get("serviceAccountName") or ""
 
     @property
     def priority_class(self) -> str:
         """The PriorityClass that a TaskRun's pod template names."""
-        return str((self.spec.get("podTemplate") or {}).get("priorityClassName") or "")
+        return str((self._settings.get("podTemplate") or {}).get("priorityClassName") or "")
 
     @property
     def reference(self) -> Json | None:
         """Its `pipelineRef` or `taskRef`, to parse into a model."""
-        return self.spec.get("pipelineRef" if self.kind == "PipelineRun" else "taskRef")
+        return self._settings.get("pipelineRef" if self.kind == "PipelineRun" else "taskRef")
 
     @property
     def pipeline_spec(self) -> Json:
@@ -78,7 +98,7 @@ class Run(Resource):
 
     @property
     def has_timeout(self) -> bool:
-        return "timeout" in self.spec
+        return "timeout" in self._settings
 
     def as_owner(self) -> Json:
         """Return the owner reference for an object that this run makes.

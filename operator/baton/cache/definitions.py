@@ -27,7 +27,7 @@ class WholeDefinitions:
         self.forget(item.uid)
         text = effort.as_json(trimming.whole(item.raw))
         if 0 < len(text) <= BUDGET:
-            self._texts[item.uid] = text
+            self._texts[item.uid] = effort.to_keep(text)
         return effort.weight(text)
 
     def forget(self, uid: str) -> None:

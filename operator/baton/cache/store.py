@@ -16,7 +16,7 @@ from typing import TypeVar
 
 from cachetools import TTLCache
 
-from baton.api import objects
+from baton.api import folding, objects
 from baton.api.base import Json
 from baton.api.kinds import DEFINITION_KINDS, EXTERNAL_KINDS, RUN_KINDS, view
 from baton.api.resources import Resource
@@ -277,6 +277,8 @@ class Cache:
             return trimming.pod(item, self._needed(entry))
         if item.kind in RUN_KINDS and item.has_ended:
             return trimming.finished_run(item, self._needed(entry))
+        if item.kind in RUN_KINDS:
+            return folding.folded(trimming.whole(item.raw))
         if item.kind in DEFINITION_KINDS:
             return trimming.definition(item)
         return trimming.external(item) if item.kind in EXTERNAL_KINDS else trimming.whole(item.raw)

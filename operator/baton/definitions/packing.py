@@ -29,7 +29,7 @@ def pack(value: Json) -> str:
     if len(text) > limits.SNAPSHOT:
         message = f"the run and its definitions have {len(text)} bytes; the limit is {limits.SNAPSHOT}"
         raise Failure(Reason.STATUS_TOO_LARGE, message)
-    return _deflated_once(text) if len(text) <= limits.OBJECT else _deflated(text)
+    return _deflated_once(effort.to_keep(text)) if len(text) <= limits.OBJECT else _deflated(text)
 
 
 def _deflated(text: bytes, /) -> str:

@@ -6,6 +6,7 @@ other tasks, check those names in `check_task` of `pipelines/options.py`.
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Mapping
 from typing import Annotated, Any, Literal, NamedTuple
 
@@ -89,6 +90,12 @@ class Given(NamedTuple):
 def layered(*layers: Json) -> TaskOptions:
     """Return a task's options. Of the layers that set one, the last wins."""
     return TaskOptions.model_validate({name: value for layer in layers for name, value in layer.items()})
+
+
+@functools.cache
+def unset() -> TaskOptions:
+    """Return the options of a task that is given none, which all such tasks share."""
+    return layered()
 
 
 def read_own(annotations: Mapping[str, str]) -> Given:

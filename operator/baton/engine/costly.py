@@ -31,7 +31,7 @@ def check(read: Callable[Concatenate[Observed, P], T], observed: Observed, /, *a
     answers = {question: answer for question, answer in observed.answers.items() if not isinstance(question, Compute)}
     alone = Observed(run, answers, replace(observed.settings, sampler=None))
     # Answers are only ever added, so their number tells one round from the next.
-    inputs = len(answers), run.spec, run.annotations, run.labels
+    inputs = len(answers), run.spec_as_kept, run.annotations, run.labels
     what = f"checking the {run.kind}"
     question: Compute[T] = CheckInput(observed.namespace, what, inputs, _read, (read, alone, args, kwargs))
     return _answer(observed, question, Reason.PIPELINE_VALIDATION_FAILED if "Pipeline" in run.kind else None)

@@ -156,7 +156,7 @@ class Observed:
 
         It may depend only on the run's spec and annotations, the answers and `given`.
         """
-        return self.worked_out.recall(name, (self.run.spec, self.run.annotations, given), job)
+        return self.worked_out.recall(name, (self.run.spec_as_kept, self.run.annotations, given), job)
 
 
 @dataclass(frozen=True)

@@ -58,7 +58,8 @@ def message(run: Run, stage: str, occasion: str, at: float, ui_url: str | None =
     }
     if ui_url:
         attributes["batonurl"] = link(ui_url, run)
-    return to_binary_event(CloudEvent(attributes, orjson.dumps({BODY_KEYS[kind]: v1beta1.spelt(run.raw)})))
+    body = {BODY_KEYS[kind]: v1beta1.spelt(run.unfolded().raw)}
+    return to_binary_event(CloudEvent(attributes, orjson.dumps(body)))
 
 
 def _weight(waiting: Waiting) -> int:

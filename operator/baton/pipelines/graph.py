@@ -8,6 +8,7 @@ import itertools
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
+from baton.api import pacing
 from baton.api.artifacts import SIDES
 from baton.api.base import Json
 from baton.api.faults import Path
@@ -19,9 +20,11 @@ from baton.pipelines.state import Section
 INPUT_FIELDS = ("params", "when", "matrix", "workspaces", "onError", "taskSpec")
 OUTPUTS = ("results", "matrix", *SIDES)
 """What a task can read of another."""
+NO_TASKS: frozenset[str] = frozenset()
+PRICE_OF_A_NODE = 100
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Node:
     """A task of a pipeline, with the tasks that it depends on."""
 
@@ -54,9 +57,15 @@ def _node(task: PipelineTask, field: str, index: int) -> Node:
         del inputs["taskSpec"]
     found = [each for *_, each in references.walk(inputs)]
     found = [each for each in found if each.path[0] == "tasks" and len(each.path) > 2 and each.path[2] in OUTPUTS]
-    reads = frozenset(each.path[1] for each in found)
+    reads = frozenset(each.path[1] for each in found) or NO_TASKS
     uses = tuple(dict.fromkeys(each for each in found if each.path[2] != "matrix"))
     return Node(task, tree, field == "finally", (field, index), reads, uses, reads | frozenset(task.run_after))
+
+
+def _nodes(tasks: list[PipelineTask], field: str, snapshot: str) -> Iterator[Node]:
+    for index, task in enumerate(tasks):
+        job = functools.partial(_node, task, field, index)
+        yield pacing.in_turn((snapshot, field, index), PRICE_OF_A_NODE, job) if snapshot else job()
 
 
 class Graph:
@@ -65,14 +74,16 @@ class Graph:
     `nodes` is in the order written. `ordinary` has each task after its parents, or is empty if there is a `cycle`.
     """
 
-    def __init__(self, spec: PipelineSpec) -> None:
+    def __init__(self, spec: PipelineSpec, snapshot: str = "") -> None:
+        """Read a pipeline. If the packed snapshot that holds it is given, a plan may pause on the way."""
         self.spec = spec
-        written = [_node(task, "tasks", index) for index, task in enumerate(spec.tasks)]
-        self.final = [_node(task, "finally", index) for index, task in enumerate(spec.finally_)]
-        self.nodes = {node.name: node for node in written + self.final}
+        ordinary = list(_nodes(spec.tasks, "tasks", snapshot))
+        self.final = list(_nodes(spec.finally_, "finally", snapshot))
+        self.written = ordinary + self.final
+        self.nodes = {node.name: node for node in self.written}
         self.ordinary: list[Node] = []
         self.cycle: list[str] = []
-        known = {node.name: node for node in written}
+        known = {node.name: node for node in ordinary}
         parents = {name: sorted(each for each in node.after if each in known) for name, node in known.items()}
         try:
             self.ordinary = [known[name] for name in graphlib.TopologicalSorter(parents).static_order()]

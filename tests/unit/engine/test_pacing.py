@@ -1,15 +1,22 @@
 """A plan that is cut into slices comes to what it would have in one go."""
 
+import contextlib
 import functools
+import itertools
 import json
 
 import pytest
+import yaml
 
 from baton.api import pacing
-from baton.definitions import packing
+from baton.api.base import parse
+from baton.api.kinds import KINDS
+from baton.api.pipeline import PipelineSpec
+from baton.definitions import packing, specs
 from baton.engine import loop
 from baton.engine.plan import Settings
 from baton.local.preview import DryRun, Scenario
+from tests.support import ROOT
 from tests.support.runs import manifest, named, outcome, pipeline_run, step, task, task_spec
 
 
@@ -78,6 +85,39 @@ def test_the_params_of_many_tasks_are_filled_in_in_slices(monkeypatch):
     monkeypatch.setattr(pacing, "SLICE", 1)
     made, pauses = played(monkeypatch, pipeline_run("run", [task(f"t{n}") for n in range(6)]), {})
     assert (len(made), len(pauses) >= 5) == (6, True)
+
+
+def parsed_in_slices(model, raw):
+    """Return a trusted spec's model, and how many slices it took."""
+    pace = pacing.Pace()
+    for slices in itertools.count(1):
+        with contextlib.suppress(pacing.MustPause), pace.new_slice():
+            return specs.trusted(model, raw), slices
+
+
+@pytest.mark.parametrize(
+    "tasks",
+    [[task(f"t{n}") for n in range(2000)], [task("a", step(env=named({f"E{n}": "x" for n in range(8000)})))]],
+    ids=["many tasks", "one dense task"],
+)
+def test_a_large_spec_is_parsed_in_slices(monkeypatch, tasks):
+    monkeypatch.setattr(pacing, "SLICE", 1)
+    spec, slices = parsed_in_slices(PipelineSpec, {"tasks": tasks})
+    assert (spec.dump(), slices > 5) == ({"tasks": tasks}, True)
+
+
+def test_every_spec_of_the_cases_is_the_same_in_the_smallest_pieces(monkeypatch):
+    monkeypatch.setattr(specs, "PIECE", 0)
+    files = (ROOT / "tests/conformance").rglob("*.yaml")
+    documents = [each for file in files for each in yaml.load_all(file.read_text(), yaml.CSafeLoader) if each]
+    sound = [
+        (model, each["spec"], whole)
+        for each in documents
+        if each.get("kind") in KINDS and (whole := parse(model := KINDS[each["kind"]].spec, each["spec"])[0])
+    ]
+    assert len(sound) > 100
+    for model, raw, whole in sound:
+        assert parsed_in_slices(model, raw)[0] == whole
 
 
 def test_a_snapshot_of_many_small_values_counts_as_large():

@@ -5,7 +5,7 @@ from __future__ import annotations
 import time
 from dataclasses import dataclass
 
-from baton.api import objects
+from baton.api import folding, objects
 from baton.api.base import Json
 from baton.api.faults import clip
 from baton.api.kinds import READY_KINDS, RUN_KINDS
@@ -50,6 +50,7 @@ class Statuses:
         is_run = item.kind in RUN_KINDS
         if is_run and item.has_ended:
             return
+        item = item.unfolded()
         stored = item.status
         least = objects.pick(stored, ("startTime", "podName"))
         least["annotations"] = objects.pick(stored.get("annotations"), [objects.FORMAT, objects.CHILDREN])
@@ -76,7 +77,8 @@ class Statuses:
         is_run, draft = item.kind in RUN_KINDS, item.with_status(status)
         if is_run and draft.has_ended and not item.has_ended:
             status = self.deliveries.with_owed(draft)
-        written = Run(await self.client.put_status(item.raw, status))
+        reply = await self.client.put_status(item.raw, folding.status_to_send(item.raw, status))
+        written = Run(reply).with_status(status)
         self.cache.put(written.raw, uid, written=True)
         self.report.written(item, written, is_top_level=not (entry and entry.parent))
         if is_run:

@@ -279,13 +279,12 @@ def _settings(kind: str) -> kopf.OperatorSettings:
     settings.scanning.disabled = True  # which would need the right to watch CRDs and namespaces
     settings.process.ultimate_exiting_timeout = None
     settings.watching.chunk_size = kind_named(kind).page_size
-    if kind in DEFINITION_KINDS:  # kopf holds each object for this long, and can list hundreds a second
-        settings.queueing.idle_timeout = 0.05
+    # kopf holds each object for this long after its last event, and can list hundreds of definitions a second.
+    settings.queueing.idle_timeout = 0.05 if kind in DEFINITION_KINDS else 0.5
     settings.watching.server_timeout = PERIOD
     settings.networking.request_timeout = 60
     settings.networking.connect_timeout = 5
     settings.networking.error_backoffs = ()
-    settings.queueing.idle_timeout = 0.5
     # kopf removes its finalizer wherever no handler needs it, and the default one may be another operator's.
     settings.persistence.finalizer = "baton.dev/never-set"
     settings.persistence.diffbase_storage = _NoDiffBase()

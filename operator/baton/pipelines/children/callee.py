@@ -11,7 +11,7 @@ from typing import NamedTuple
 from baton.api.base import Json, Value
 from baton.api.pipeline import PipelineSpec, PipelineTask
 from baton.api.task import StepActionSpec, TaskSpec
-from baton.definitions.task_options import TaskOptions, layered
+from baton.definitions.task_options import TaskOptions, unset
 from baton.engine.state import Stored
 
 
@@ -55,7 +55,7 @@ class Callee:
     """Whether it may give results that it does not declare."""
     is_reusable: bool = True
     """Whether its kind lets a resumed run take over its outcome."""
-    options: TaskOptions = field(default_factory=layered)
+    options: TaskOptions = field(default_factory=unset)
     """The task's own options, under those that its Pipeline and its run give it."""
     own_options: frozenset[str] = frozenset()
     """The names of the options that the task gives itself, and that nothing overrides."""

@@ -126,8 +126,11 @@ class PipelineSnapshot:
 
     @functools.cached_property
     def shown(self) -> Json:
-        """The pipeline's spec in its v1 form."""
-        return self.spec.dump()
+        """The pipeline's spec in its v1 form, which shares its tasks with the graph."""
+        rest = self.spec.model_copy(update={"tasks": [], "finally_": []}).dump()
+        for node in self.graph.written:
+            rest.setdefault(node.section.value, []).append(node.tree)
+        return rest
 
     @functools.cached_property
     def has_references(self) -> bool:
@@ -295,7 +298,7 @@ def load(packed: str) -> PipelineSnapshot:
         run=run,
         spec=spec,
         key=key,
-        graph=Graph(spec),
+        graph=Graph(spec, packed),
         tasks=Definitions(library).callees(spec, stored.tasks, library.get(key, INLINE).options, stored.annotations),
         library=library,
         annotations=stored.annotations,

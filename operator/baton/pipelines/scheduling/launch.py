@@ -37,8 +37,6 @@ class Launch:
         self.call = Call(values, node, start.scope)
         self.kind = self.call.kind
         self.combinations = start.combinations
-        self._definitions = [values.snapshot.library[key].spec for key in self.call.callee.keys]
-        self._definitions += filter(None, [self.call.callee.defaults_from_options])
         self._launched = values.launched[node.section]
         self.parts: list[Part] = []
         self.inputs = inputs
@@ -69,6 +67,11 @@ class Launch:
         inputs = digest([[(part.spec, part.scope) for part in parts], self._definitions], 16)
         pacing.spend(PRICE_OF_A_PART * len(parts) + self._launched[name] / 100)
         return parts, inputs, self._launched[name]
+
+    @functools.cached_property
+    def _definitions(self) -> list[Json]:
+        callee, library = self.call.callee, self.call.snapshot.library
+        return [*(library[key].spec for key in callee.keys), *filter(None, [callee.defaults_from_options])]
 
     @functools.cached_property
     def inputs_of_parts(self) -> list[str]:

@@ -13,6 +13,8 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
+from cachetools import LRUCache
+
 from baton.api import limits
 from baton.api.common import When, by_name
 from baton.api.faults import Failure, Fault, Path
@@ -24,6 +26,8 @@ from baton.pipelines.children.callee import Callee
 from baton.pipelines.graph import Graph, Node
 from baton.tasks import pod_checks
 from baton.tasks.pod_checks import UNKNOWN, Layer, PodOutline, WrongAsWritten, bound, filled, is_known
+
+OUTLINES_KEPT = 4
 
 
 class Fate(enum.IntEnum):
@@ -119,7 +123,7 @@ class _Search:
         self.run = Layer(tree, ("spec",))
         self._overrides = {each["pipelineTaskName"]: n for n, each in enumerate(tree.get("taskRunSpecs", ()))}
         self._bindings = {each["name"]: n for n, each in enumerate(tree.get("workspaces", ()))}
-        self._outlines: dict[object, PodOutline] = {}
+        self._outlines: LRUCache[object, PodOutline] = LRUCache(OUTLINES_KEPT)
         self._work = 0
 
     def tasks(self, level: Level, is_root: bool = False) -> Iterator[Fault]:
