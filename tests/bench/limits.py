@@ -46,6 +46,7 @@ from baton.outside.resolvers import bundles
 from baton.outside.resolvers.client import first_document
 from baton.pipelines import ready
 from tests.remote.resolving import resolve
+from tests.remote.test_many_lookups import outcomes
 from tests.support import ROOT
 from tests.support.runs import condition, finished, guard, manifest, named, pipeline_run, step, task, task_spec
 from tests.support.site import Site
@@ -147,6 +148,15 @@ def snapshot(size):
     tasks = [manifest("Task", f"t{n}", task_spec(description="x" * 500_000)) for n in range(size // 500_000)]
     uses = [{"name": f"t{n}", "taskRef": {"name": f"t{n}"}} for n in range(len(tasks))]
     return played(*tasks, pipeline_run("run", uses))
+
+
+def remote_definitions(size):
+    """Each file is 100 KB once it is compressed."""
+    count = size // 100_000
+    with Site() as site:
+        site.pages |= {f"/{n}": f"a: {noise(132_000)}" for n in range(count)}
+        found, _ = outcomes(site, count)
+    return next((each.message for each in found if isinstance(each, Refusal)), "")
 
 
 def refusal(call, *args):
@@ -334,6 +344,7 @@ TRIALS = {
     "SNAPSHOT": Trial(snapshot),
     "CARRIED": Trial(lambda n: refusal(carried.encode, [{"spec": noise(n)}])),
     "DEFINITION": Trial(lambda n: refusal(first_document, b"- a\n" * (n // 4))),
+    "FETCHED": Trial(remote_definitions, 0.95),
     "LAYER": Trial(layer, 1),
     "OBJECT": Trial(lambda n: run_of(task("a", spec={"description": noise(n // 2)})), 0.85),
     "GUARD_CPU": Trial(lambda n: in_a_worker(EvaluateGuards, burn, *[0.1] * (n * 10)), 0.9),

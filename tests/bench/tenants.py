@@ -54,6 +54,16 @@ def fetched_megabytes(site):
     return served(site, "large", 3, json.dumps(manifest("Task", "t", task_spec(description=MEGABYTE))))
 
 
+def stragglers(site):
+    """Each run has files of its own, and holds them while its last is slow to come."""
+
+    def page(seconds):
+        return lambda _: time.sleep(seconds) or json.dumps(manifest("Task", "t", task_spec(description=MEGABYTE)))
+
+    site.pages |= {f"/own/{run}/{n}": page(0 if n else 50) for run in range(21) for n in range(30)}
+    return [], using(remote("http", url=f"{site.url}/own/$(params.run)/{n}") for n in range(30))
+
+
 def json_paths(site):
     params = [{"name": "text", "default": json.dumps([{"n": n} for n in range(10_000)])}]
     given = ({"p": f"$(params.text[?(@.n == {n})].n)"} for n in range(1000))
@@ -81,14 +91,15 @@ INPUTS = {
     "Five files of 349,000 documents": lambda site: served(site, "empty", 5, "{}\n" * 349_000),
     "A chain of 2,000": lambda site: ([], {"tasks": chain(2000)}),
     "A snapshot of 30 MB": lambda site: stored(30, MEGABYTE),
-    "Three remote Tasks of 1 MB": fetched_megabytes,
+    "Three remote Tasks of 1 MB in each of ten namespaces": fetched_megabytes,
     "2,000 misspelt names": lambda site: ([], {"tasks": [task(f"t-{n}", runAfter=[f"t_{n}"]) for n in range(2000)]}),
     "200 files of a slow server": slow_server,
     "1,000 JSONPaths over 130 KB": json_paths,
     "20 Tasks of 5,000 variables": dense_tasks,
     "1,000 params of 1 MB": large_params,
+    "30 remote Tasks of 1 MB, of which one is slow": stragglers,
 }
-IN_MANY_NAMESPACES = ("Three remote Tasks of 1 MB",)
+IN_MANY_NAMESPACES = ("Three remote Tasks of 1 MB in each of ten namespaces",)
 
 
 def command_of(pid):
@@ -162,24 +173,28 @@ def small_runs_beside(api, process, quiet, runs, seconds):
     return figures | {f"ended as {reason}": ends.count(reason) for reason in ends}
 
 
+def numbered_run(number, pipeline):
+    """It has a param and a description of its own, so that no two share a snapshot or a parsed pipeline."""
+    spec = {"pipelineSpec": pipeline | {"description": str(number)}, "params": named({"run": str(number)})}
+    return manifest("PipelineRun", f"r{number}", spec)
+
+
 def once_and_twenty_times(api, name, definitions, pipeline, spread, seconds):
     """The twenty meet the same operator as the one did, which is watched for half the time and then goes on."""
     quiet, *noisy = (new_namespace(api, f"{name}-{n}") for n in range(1 + spread))
     tools.create_all(api, noisy[0], definitions)
     watched = [word for each in (quiet, *noisy) for word in ("--namespace", each)]
-    # Each has a param of its own, so that no two share a snapshot.
-    runs = [
-        (noisy[n % spread], manifest("PipelineRun", f"r{n}", {"pipelineSpec": pipeline, "params": named({"n": n})}))
-        for n in range(21)
-    ]
+    runs = [(noisy[n % spread], numbered_run(n, pipeline)) for n in range(21 * spread)]
     with contextlib.ExitStack() as stack:
         for each in (quiet, *noisy):
             stack.enter_context(Node(api, each))
         process = stack.enter_context(operator(*watched, *FLAGS))
         resource.prlimit(process.pids[0], resource.RLIMIT_AS, (MEMORY_CAP, MEMORY_CAP))
-        at_start = {"operator's peak at its start, MB": tools.megabytes(process)}
-        yield 1, small_runs_beside(api, process, quiet, runs[:1], seconds / 2) | at_start
-        yield 20, small_runs_beside(api, process, quiet, runs[1:], seconds)
+        tools.wait_idle(process)
+        alone = [seconds_to_succeed(api, quiet, pipeline_run(f"alone-{n}", chain(1))) for n in range(2)]
+        at_start = {"a small run before, s": alone[-1], "operator's peak at its start, MB": tools.megabytes(process)}
+        yield 1, small_runs_beside(api, process, quiet, runs[:spread], seconds / 2) | at_start
+        yield 20, small_runs_beside(api, process, quiet, runs[spread:], seconds)
 
 
 def tenants(api, seconds=10, *chosen):

@@ -1,6 +1,7 @@
 """One run with many remote references: its turns at a server, its total size, and costly files."""
 
 import asyncio
+import random
 import time
 
 import pytest
@@ -49,7 +50,7 @@ def test_a_lookups_time_begins_with_its_turn(site, monkeypatch):
     async def answer(self, question, logins, since, parse):
         await asyncio.sleep(0.01)
         times.extend([since, time.monotonic()])
-        return Resolved(b"1", Source("", ""))
+        return Resolved.from_document(b"1", Source("", ""))
 
     monkeypatch.setattr(ResolverClient, "answer", answer)
     outcomes(site, 3)
@@ -85,6 +86,20 @@ def test_fetching_stops_once_the_files_are_more_than_a_snapshot_holds(site, monk
     assert sum(isinstance(each, Resolved) for each in found) == 5
     assert {each.code for each in found if isinstance(each, Refusal)} == {Code.TOO_LARGE}
     assert len(site.requests) < 50
+
+
+@pytest.mark.parametrize(("is_noise", "is_refused"), [(True, True), (False, False)])
+def test_a_run_that_waits_holds_its_files_compressed_and_only_so_much(site, monkeypatch, is_noise, is_refused):
+    monkeypatch.setattr(limits, "FETCHED", 5000)
+    site.pages |= {
+        f"/{n}": "x" + (random.Random(n).randbytes(1000).hex() if is_noise else "x" * 2000) for n in range(60)
+    }
+    found, _ = outcomes(site, 60)
+    refusals = {each.message for each in found if isinstance(each, Refusal)}
+    assert refusals == (
+        {"compressed, the run's remote definitions have more than the limit of 5000 bytes"} if is_refused else set()
+    )
+    assert sum(len(each.deflated) for each in found if isinstance(each, Resolved)) < 6200
 
 
 @pytest.mark.parametrize(("end", "expected"), [("]", b"[" + b"1," * 4999 + b"1]"), ("", None)], ids=["sound", "cut"])

@@ -148,7 +148,7 @@ def test_each_login_has_keys_of_its_own():
 
 
 def definition(kilobytes):
-    return Resolved(b"1" * (kilobytes << 10), Source("https://web.example", DIGEST))
+    return Resolved.from_document(b"1" * (kilobytes << 10), Source("https://web.example", DIGEST))
 
 
 def test_the_memory_cache_is_bounded_in_bytes_and_forgets_what_may_change():

@@ -43,6 +43,8 @@ SUBSTITUTED = 16 * VALUE
 """The same for all the strings of a step or a param together."""
 DEFINITION = 1024 * KIB
 """A file that a resolver fetches."""
+FETCHED = 4096 * KIB
+"""All the remote definitions of one run, each compressed."""
 LAYER = 2048 * KIB
 """A layer of a bundle, once unpacked."""
 FETCH = 1024 * 1024 * KIB

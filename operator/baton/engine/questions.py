@@ -6,6 +6,7 @@ Two questions that are equal are asked once in a reconcile, and then share the a
 from __future__ import annotations
 
 import math
+import zlib
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, ClassVar, Generic, NewType, TypeVar, cast
@@ -252,9 +253,21 @@ class Source:
 
 @dataclass(frozen=True)
 class Resolved:
-    document: bytes
-    """As JSON, which is smaller than its objects and cannot be changed by those who share it."""
+    """A remote definition. It is kept compressed, since a run holds it for as long as its slowest lookup takes."""
+
+    deflated: bytes
+    size: int
+    """The bytes of the document."""
     source: Source
+
+    @classmethod
+    def from_document(cls, document: bytes, source: Source) -> Resolved:
+        return cls(zlib.compress(document), len(document), source)
+
+    @property
+    def document(self) -> bytes:
+        """The definition, as JSON."""
+        return zlib.decompress(self.deflated, bufsize=self.size)
 
 
 @dataclass(frozen=True)

@@ -56,6 +56,8 @@ class _Asked:
     wake_when_left: float = math.inf
     size: int = 0
     """The bytes of the definitions that have arrived."""
+    held: int = 0
+    """The bytes that those take here, where they are compressed."""
     refusal: Refusal | None = None
     """Why the run is sure to fail, so that it waits for nothing more."""
 
@@ -132,9 +134,13 @@ class Resolutions:
         if isinstance(ended.exception(), _TimedOut):
             asked.refusal = Refusal(f"it was given up, since {question.ref} had met the resolution timeout")
         elif not ended.exception() and isinstance(answer := ended.result(), Resolved):
-            asked.size += len(answer.document)
+            asked.size += answer.size
+            asked.held += len(answer.deflated)
             if asked.size > limits.SNAPSHOT:
                 asked.refusal = Refusal(packing.TOO_LARGE, Code.TOO_LARGE)
+            elif asked.held > limits.FETCHED:
+                cause = f"compressed, the run's remote definitions have more than the limit of {limits.FETCHED} bytes"
+                asked.refusal = Refusal(cause, Code.TOO_LARGE)
         if asked.refusal and asked.awaited:
             self._leave(asked)
             asked.wake()

@@ -6,6 +6,7 @@ import contextlib
 import hashlib
 import math
 import tempfile
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -16,7 +17,7 @@ from cachetools import TLRUCache
 from baton.api.base import seconds
 from baton.api.remote_ref import RemoteRef
 from baton.api.resolver_settings import CacheSettings
-from baton.engine.questions import RemoteQuestion, Resolved
+from baton.engine.questions import RemoteQuestion, Resolved, Source
 from baton.outside.login import Login
 
 Answer = Resolved | str
@@ -63,7 +64,15 @@ def _size(entry: _Entry) -> int:
     answer = entry.answer
     if isinstance(answer, str):
         return ENTRY_OVERHEAD + len(answer)
-    return ENTRY_OVERHEAD + len(answer.document) + len(answer.source.uri) + len(answer.source.entry_point)
+    return ENTRY_OVERHEAD + answer.size + len(answer.source.uri) + len(answer.source.entry_point)
+
+
+@dataclass(frozen=True)
+class _OnDisk:
+    """A definition as its file has it."""
+
+    document: bytes
+    source: Source
 
 
 class DiskCache:
@@ -72,21 +81,23 @@ class DiskCache:
     def __init__(self, folder: Path, settings: CacheSettings) -> None:
         self._folder = folder
         self._most_bytes = settings.megabytes << 20
-        self._format: pydantic.TypeAdapter[Answer] = pydantic.TypeAdapter(Answer)
+        self._format: pydantic.TypeAdapter[_OnDisk | str] = pydantic.TypeAdapter(_OnDisk | str)
 
     def get(self, key: str, not_before: float = 0) -> Answer | None:
         """Return the answer under a key, or None if there is none or it was written before `not_before`."""
         file = self._folder / key
         with contextlib.suppress(OSError, pydantic.ValidationError):
             if file.stat().st_mtime >= not_before:
-                return self._format.validate_json(file.read_bytes())
+                stored = self._format.validate_json(file.read_bytes())
+                return stored if isinstance(stored, str) else Resolved.from_document(stored.document, stored.source)
         return None
 
     def put(self, key: str, answer: Answer) -> None:
+        stored = answer if isinstance(answer, str) else _OnDisk(answer.document, answer.source)
         with contextlib.suppress(OSError):
             self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
             with tempfile.NamedTemporaryFile(dir=self._folder, delete=False) as file:
-                file.write(self._format.dump_json(answer))
+                file.write(self._format.dump_json(stored))
             Path(file.name).replace(self._folder / key)
             self._drop_oldest()
 

@@ -52,7 +52,7 @@ class ResolverClient:
         if isinstance(question, PinReference):
             return await self._patiently(FETCHERS[ref.resolver].pin, ref, logins, since)
         content, source = await self._patiently(FETCHERS[ref.resolver].resolve, ref, logins, since)
-        return Resolved(await parse(first_document, content), source)
+        return await asyncio.to_thread(Resolved.from_document, await parse(first_document, content), source)
 
     async def _patiently(
         self,
