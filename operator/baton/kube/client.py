@@ -180,12 +180,14 @@ class Client:
         is_strategic = kind_named(kind).is_patched_strategically
         how = "application/strategic-merge-patch+json" if is_strategic else "application/merge-patch+json"
         where = path(kind, namespace, name) + (f"/{subresource}" if subresource else "")
-        return await self._object(kind, "PATCH", where, body, content_type=how)
+        async with self._shares.change(kind, namespace, name):
+            return await self._object(kind, "PATCH", where, body, content_type=how)
 
     async def delete(self, kind: str, namespace: str, name: str, uid: str, version: str | None = None) -> Json:
         preconditions = {"uid": uid} | ({"resourceVersion": version} if version else {})
         options = {"preconditions": preconditions, "propagationPolicy": "Background"}
-        reply = await self.call("DELETE", path(kind, namespace, name), options)
+        async with self._shares.change(kind, namespace, name):
+            reply = await self.call("DELETE", path(kind, namespace, name), options)
         is_gone = reply.get("kind") == "Status" and reply.get("status") == "Success"
         return reply if is_gone else replies.stored_object(reply, kind)
 

@@ -53,7 +53,7 @@ class Queue:
         self.turns = Turns()
         self._workers = workers
         self._share = max(1, workers * 7 // 8)
-        """The most keys of one namespace that are out at once."""
+        """The most keys of one namespace that are out at once. The other workers are for namespaces that have none."""
         self._lines: OrderedDict[NamespaceQueue, OrderedDict[Key, None]] = OrderedDict()
         self._wanted: set[Key] = set()
         self._out: set[Key] = set()
@@ -135,7 +135,7 @@ class Queue:
         return max(self.turns.used(line.namespace), HEAVY)
 
     def _has_room(self, namespace: str) -> bool:
-        if self._busy[namespace] >= self._share:
+        if (busy := self._busy[namespace]) and max(busy, len(self._prompt)) >= self._share:
             return False
         return len(self._out) < self._workers or namespace not in self._overdue
 

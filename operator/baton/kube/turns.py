@@ -2,7 +2,8 @@
 
 Plans run on the loop, and a run needs the loop dozens of times for each task, between its requests. If a long plan
 came between every two of those, a small run would take dozens of long plans. So the namespaces that use much plan in
-slices, and after each slice they leave the loop to the others for as long as the slice took.
+slices, and after each slice they leave the loop to the others for as long as the slice took. A plan that overruns its
+slice is followed by a longer pause, in which a small run gets through several of its steps.
 """
 
 from __future__ import annotations
@@ -15,8 +16,15 @@ HALF_LIFE = 10.0
 """After this many seconds, CPU that was used counts half."""
 HEAVY = 0.5
 """A namespace is heavy while it has lately used more than this many seconds, which is a steady 3% of a core."""
+LONG_PLAN, LONG_PLAN_WEIGHT = 0.01, 10
+"""What a light namespace's plan takes past so many seconds counts so many times, until the namespace is heavy.
+
+Otherwise ten namespaces that begin together would have the loop for seconds before any of them made way.
+"""
 SLICE = 0.02
 """How many seconds of CPU the heavy namespaces use between them before they make way."""
+OVERRUN = 3
+"""How many seconds of pause follow each second by which a slice was overrun."""
 ACTIVE = 1.0
 """For how long after its last plan a light namespace is expected to need the loop again."""
 NEGLIGIBLE = 0.001
@@ -53,7 +61,9 @@ class Turns:
         """Count the CPU of one plan, and begin a pause if that has completed a slice."""
         now = time.monotonic()
         self._age(now)
-        self._used[namespace] = self.used(namespace) + seconds
+        used = self.used(namespace) + seconds
+        weighted = used + (LONG_PLAN_WEIGHT - 1) * max(seconds - LONG_PLAN, 0)
+        self._used[namespace] = max(used, min(weighted, 2 * HEAVY))
         if self.used(namespace) <= HEAVY:
             self._last_light = namespace, now
             return
@@ -61,7 +71,8 @@ class Turns:
         if self._slice >= SLICE and not self._is_paused:
             light, planned_at = self._last_light
             is_contended = light != namespace and now < planned_at + self._slice + ACTIVE
-            asyncio.get_running_loop().call_later(self._slice if is_contended else 0, self._end_pause)
+            pause = SLICE + OVERRUN * min(self._slice - SLICE, ACTIVE)
+            asyncio.get_running_loop().call_later(pause if is_contended else 0, self._end_pause)
             self._is_paused = self._has_line = True
             self._slice = 0
 

@@ -62,7 +62,18 @@ def test_one_namespace_cannot_hold_every_worker():
         queue.add(B1)
         assert await available(queue) == [B1]
         queue.done(A1)
+        queue.done(B1)
         assert await available(queue) == [A3]
+
+    asyncio.run(main())
+
+
+def test_nor_can_several_together():
+    async def main():
+        queue = filled(*(Key(namespace, str(n)) for namespace in "cdefghijkl" for n in range(20)))
+        assert len(await available(queue)) == 14
+        queue.add(B1)
+        assert await available(queue) == [B1]
 
     asyncio.run(main())
 

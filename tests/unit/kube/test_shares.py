@@ -1,4 +1,4 @@
-"""A namespace has few requests under way, and one write of a large object. No other namespace waits for those."""
+"""A namespace has few requests under way, and one write of a large object. Only large writes wait for another's."""
 
 import asyncio
 
@@ -7,7 +7,11 @@ import pytest
 from baton.kube import shares
 from baton.kube.shares import Shares
 
-LONG, DENSE, SMALL = "x" * 1_000_000, [1] * 20_000, "x" * 100_000
+VAST, LONG, DENSE, SMALL = "x" * 1_000_000, "x" * 500_000, [1] * 15_000, "x" * 100_000
+
+
+def item(namespace, spec, name="a"):
+    return {"kind": "Pod", "metadata": {"namespace": namespace, "name": name}, "spec": spec}
 
 
 def written_together(*writes):
@@ -17,7 +21,7 @@ def written_together(*writes):
         turns, begun = Shares(), []
 
         async def write(number, namespace, spec):
-            async with turns.write({"metadata": {"namespace": namespace}, "spec": spec}):
+            async with turns.write(item(namespace, spec, str(number))):
                 begun.append(number)
                 await asyncio.sleep(0)
 
@@ -36,17 +40,48 @@ def test_only_a_large_write_of_the_same_namespace_waits(large):
     assert written_together(("a", large), ("a", large), ("a", SMALL), ("b", large), ("a", large)) == [0, 2, 3]
 
 
+@pytest.mark.parametrize(
+    ("specs", "begun"),
+    [([LONG, LONG, LONG, SMALL], [0, 1, 3]), ([VAST, LONG, SMALL], [0, 2]), ([LONG, VAST, LONG], [0])],
+)
+def test_all_namespaces_together_write_few_large_objects_at_once(specs, begun):
+    assert written_together(*zip("abcd", specs, strict=False)) == begun
+
+
+@pytest.mark.parametrize(("spec", "is_held"), [(LONG, True), (SMALL, False)], ids=["large", "small"])
+def test_a_patch_counts_as_its_object_did_when_it_was_last_written(spec, is_held):
+    async def main():
+        turns = Shares()
+
+        async def patch():
+            async with turns.change("Pod", "a", "patched"):
+                pass
+
+        for each in LONG, spec:
+            async with turns.write(item("a", each, "patched")):
+                pass
+        async with turns.write(item("a", LONG)):
+            patching = asyncio.create_task(patch())
+            await asyncio.sleep(0)
+            was_held = not patching.done()
+        await patching
+        return was_held
+
+    assert asyncio.run(main()) is is_held
+
+
 def test_a_write_that_hangs_or_fails_gives_up_its_turn(monkeypatch):
     monkeypatch.setattr(shares, "LONGEST_TURN", 0.01)
-    turns, item = Shares(), {"metadata": {"namespace": "a"}, "spec": LONG}
+    monkeypatch.setattr(shares, "LONGEST_SHARED_TURN", 0.01)
+    turns, vast = Shares(), item("a", VAST)
 
     async def main():
         done = []
-        async with asyncio.timeout(60), turns.write(item):
+        async with asyncio.timeout(60), turns.write(vast):
             with pytest.raises(OSError, match="no reply"):
-                async with turns.write(item):
+                async with turns.write(vast):
                     raise OSError("no reply")
-            async with turns.write(item):
+            async with turns.write(vast):
                 done.append("the third")
         return done
 

@@ -55,6 +55,25 @@ def test_thirty_short_plans_wait_for_few_long_ones(clock, namespaces):
     assert beside(clock, [(f"heavy-{n % namespaces}", 0.3) for n in range(14)], small_run) < 3 * 0.3
 
 
+def test_many_namespaces_that_begin_together_soon_make_way(clock):
+    queue = Queue(16)
+
+    async def flood(namespace):
+        while True:
+            await plan(clock, queue, namespace, 0.04)
+
+    async def main():
+        tasks = [asyncio.create_task(flood(f"heavy-{n}")) for n in range(10)]
+        for _ in range(30):
+            await plan(clock, queue, "light", 0.001)
+        for task in tasks:
+            task.cancel()
+        await asyncio.wait(tasks)
+
+    clock.run_until_complete(main())
+    assert clock.now < 30 * 0.04
+
+
 def test_heavy_namespaces_that_always_have_a_plan_to_make_get_equal_cpu(clock):
     async def used(queue):
         return queue.turns.used("long"), queue.turns.used("short")

@@ -1,6 +1,7 @@
 """A replica whose main loop is stuck gives up its Lease, and the run that has it stuck is failed."""
 
 import asyncio
+import gc
 import itertools
 import threading
 import time
@@ -8,6 +9,7 @@ import time
 import pytest
 
 from baton.api import limits, pacing
+from baton.api.resources import Resource
 from baton.controllers.reconciling import stopwatch
 from baton.controllers.reconciling.reconciler import Reconciler
 from baton.controllers.reconciling.stopwatch import Stopwatch, culprit_name
@@ -19,6 +21,7 @@ from baton.pipelines.plans import PLANS
 from tests.simulation.scenarios import Scenario, Task
 from tests.simulation.world import World
 from tests.support.runs import condition, outcome
+from tests.support.stored import stored
 
 
 class OneLease:
@@ -150,3 +153,24 @@ def test_the_slices_of_one_decision_count_together(monkeypatch):
     assert (outcome(sliced), outcome(other)) == (("False", "InternalError"), ("True", "Succeeded"))
     assert "seconds of CPU" in condition(sliced)["message"]
     assert planned.count("sliced") > 2
+
+
+def test_a_plan_is_not_charged_for_a_full_pass_of_the_garbage_collector(monkeypatch):
+    watch, charged, cpu = Stopwatch(), [], [0]
+    monkeypatch.setattr(time, "process_time", lambda: cpu[0])
+
+    class Garbage:
+        def __del__(self):
+            cpu[0] += 2
+
+    def plan():
+        cycle = Garbage()
+        cycle.itself = cycle
+        gc.collect()  # which makes it one of the oldest objects
+        del cycle
+        gc.collect()
+        cpu[0] += 1
+
+    with watch.interrupting():
+        watch.run(Resource(stored("PipelineRun", "run")), plan, lambda _, seconds: charged.append(seconds))
+    assert (cpu, charged) == ([3], [1])

@@ -7,7 +7,6 @@ started it has the other ends, and it exits when they close.
 from __future__ import annotations
 
 import io
-import os
 import pickle
 import resource
 import signal
@@ -24,7 +23,6 @@ OUT_OF_TIME = signal.SIGPROF
 """The signal that ends a worker whose job has used its CPU time. It is not handled, so it ends C code too."""
 OUT_OF_MEMORY = signal.SIGABRT
 """The signal that ends a worker which is refused memory, since that is what its C++ and Rust libraries raise."""
-NICENESS = 5
 
 
 class Job(NamedTuple):
@@ -75,7 +73,6 @@ def _carry_out(job: Job) -> Reply:
 
 def serve() -> None:
     """Carry out jobs until standard input closes."""
-    os.nice(NICENESS)
     signal.signal(OUT_OF_TIME, signal.SIG_DFL)
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     if sys.platform == "linux":

@@ -31,7 +31,11 @@ WORKERS = 2
 IDLE_SECONDS = 20
 LARGE_JOB = 8192 * limits.KIB
 """A worker ends after a job of more bytes than this, since it would keep the memory that the job took."""
-COMMAND = sys.executable, "-P", "-c", f"import {worker.__name__} as worker; worker.serve()"
+NICENESS = 10
+# In a process group of its own it gets no Ctrl-C, which is the operator's to act on. In a session of its own, Linux
+# would schedule it apart from the operator, and its niceness would count for nothing.
+PROGRAM = f"import os; os.setpgid(0, 0); os.nice({NICENESS}); import {worker.__name__} as worker; worker.serve()"
+COMMAND = sys.executable, "-P", "-c", PROGRAM
 
 
 @dataclass
@@ -134,8 +138,7 @@ class Workers:
 
     async def _start(self) -> Process:
         try:
-            # In a session of its own it gets no Ctrl-C, which is the operator's to act on.
-            process = await asyncio.create_subprocess_exec(*COMMAND, stdin=PIPE, stdout=PIPE, start_new_session=True)
+            process = await asyncio.create_subprocess_exec(*COMMAND, stdin=PIPE, stdout=PIPE)
         except OSError as error:
             log.error("cannot start a worker process: %s", error)
             raise Refusal(f"Baton cannot start a worker process: {error.strerror}", Code.UNAVAILABLE) from None

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import gc
 import signal
 import time
 import traceback
@@ -17,6 +18,7 @@ T = TypeVar("T")
 
 TICK = 0.5
 """After how many seconds of CPU the present plan is looked at again. An idle process is never interrupted."""
+OLDEST_GENERATION = 2
 SHARED = ("cachetools", "importlib")
 
 
@@ -40,19 +42,21 @@ class Stopwatch:
 
     def __init__(self) -> None:
         self._timed: _Timed | None = None
+        self._collected = 0.0
+        """The CPU that full passes of the garbage collector have taken. They walk every namespace's objects."""
 
     def run(self, item: Resource, job: Callable[[], T], charge: Callable[[str, float], object], used: float = 0) -> T:
         """Return the result of a job that plans an object, and charge the CPU that it took to the namespace.
 
         `used` is the CPU that earlier slices of the same decision took, which counts towards its limit.
         """
-        began = time.process_time()
+        began, collected = time.process_time(), self._collected
         try:
             self._timed = _Timed(item, began, used)
             return job()
         finally:
             self._timed = None
-            charge(item.namespace, time.process_time() - began)
+            charge(item.namespace, time.process_time() - began - (self._collected - collected))
 
     def culprit(self) -> str:
         """Return the name of the object that is to blame if the loop is stuck, or "" if none is.
@@ -64,14 +68,23 @@ class Stopwatch:
 
     @contextlib.contextmanager
     def interrupting(self) -> Iterator[None]:
-        """For the length of the block, raise `Overrun` in any plan that passes its limit."""
+        """For the length of the block, raise `Overrun` in any plan that passes its limit.
+
+        Meanwhile no plan is charged for a full pass of the garbage collector that happens to fall within it.
+        """
         before = signal.signal(signal.SIGVTALRM, self._check)
         signal.setitimer(signal.ITIMER_VIRTUAL, TICK, TICK)
+        gc.callbacks.append(self._note_collection)
         try:
             yield
         finally:
+            gc.callbacks.remove(self._note_collection)
             signal.setitimer(signal.ITIMER_VIRTUAL, 0)
             signal.signal(signal.SIGVTALRM, before)
+
+    def _note_collection(self, phase: str, details: dict[str, int]) -> None:
+        if details["generation"] == OLDEST_GENERATION:
+            self._collected += time.process_time() * (-1 if phase == "start" else 1)
 
     def _check(self, _: int, frame: FrameType | None) -> None:
         timed = self._timed
