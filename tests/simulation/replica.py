@@ -1,6 +1,7 @@
 """An operator process that believes it leads, and the network between it and the store."""
 
 import asyncio
+import contextlib
 import collections
 import dataclasses
 from types import SimpleNamespace
@@ -61,7 +62,7 @@ class Network(Client):
     def __init__(self, replica):
         self.replica, self.world = replica, replica.world
         self.hold = self.lose = lambda request: None
-        self._shares = Shares()
+        self._shares, self._failures = Shares(), contextlib.nullcontext()
 
     async def call(self, method, where, body=None, query=None, **_):
         plural, _, rest = (where.partition("/namespaces/test/")[2] or where.rpartition("/")[2]).partition("/")

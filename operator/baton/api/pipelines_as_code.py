@@ -37,8 +37,8 @@ SET_ASIDE = "baton.dev/for-tasks"
 class Marks(pydantic.BaseModel):
     """Some labels and annotations."""
 
-    labels: dict[str, str] = {}
-    annotations: dict[str, str] = {}
+    labels: dict[str, str] = pydantic.Field(default_factory=dict)
+    annotations: dict[str, str] = pydantic.Field(default_factory=dict)
 
 
 def is_reported(run: Resource) -> bool:

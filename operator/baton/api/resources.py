@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import enum
 from collections.abc import Mapping
-from typing import NamedTuple, Self
+from typing import Final, NamedTuple, Self
 
 from baton.api.base import Json
 from baton.api.objects import V1, compact, moment, timestamp
@@ -108,13 +108,19 @@ class Owner(NamedTuple):
 
 
 class Resource:
-    """An object of any kind."""
+    """An object of any kind. The fields that nearly every step reads are looked up once, as the view is made."""
 
-    __slots__ = ("_metadata", "raw")
+    __slots__ = ("_metadata", "kind", "name", "namespace", "raw", "status", "uid")
 
     def __init__(self, raw: Json) -> None:
         self.raw = raw
         self._metadata: Json = raw.get("metadata") or {}
+        self.kind: Final[str] = raw.get("kind") or ""
+        self.name: Final[str] = self._metadata.get("name") or ""
+        self.namespace: Final[str] = self._metadata.get("namespace") or ""
+        self.uid: Final[str] = self._metadata.get("uid") or ""
+        self.status: Final[Json] = raw.get("status") or {}
+        """The whole of its status, to compare or to copy."""
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Resource) and self.raw == other.raw
@@ -136,24 +142,8 @@ class Resource:
         return {key: value for key, value in self.raw.items() if key != "metadata"}
 
     @property
-    def kind(self) -> str:
-        return str(self.raw["kind"])
-
-    @property
-    def name(self) -> str:
-        return self._metadata.get("name") or ""
-
-    @property
     def generate_name(self) -> str:
         return self._metadata.get("generateName") or ""
-
-    @property
-    def namespace(self) -> str:
-        return self._metadata.get("namespace") or ""
-
-    @property
-    def uid(self) -> str:
-        return self._metadata.get("uid") or ""
 
     @property
     def resource_version(self) -> str:
@@ -195,11 +185,6 @@ class Resource:
     def spec(self) -> Json:
         """The whole of its spec, to parse into a model, to measure or to copy."""
         return self.raw.get("spec") or {}
-
-    @property
-    def status(self) -> Json:
-        """The whole of its status, to compare or to copy."""
-        return self.raw.get("status") or {}
 
     @property
     def condition(self) -> Condition:

@@ -21,6 +21,7 @@ from typing import Any, TypeVar, cast
 from baton.api.base import Json
 from baton.api.effort import Allowance
 from baton.api.memo import Memo
+from baton.api.objects import STARTED
 from baton.api.pods import Pod
 from baton.api.reasons import Reason
 from baton.api.resolver_settings import ResolverSettings, TektonInstall
@@ -154,9 +155,11 @@ class Observed:
     def once(self, name: str, job: Callable[[], T], given: object = None) -> T:
         """Return the result of a costly job, which is kept for the plan's replays.
 
-        It may depend only on the run's spec and annotations, the answers and `given`.
+        It may depend only on the run's spec and annotations, the answers and `given`. The annotation that says that
+        the run has started does not count, since the same reconcile adds it.
         """
-        return self.worked_out.recall(name, (self.run.spec_as_kept, self.run.annotations, given), job)
+        annotations = {**self.run.annotations, STARTED: ""}
+        return self.worked_out.recall(name, (self.run.spec_as_kept, annotations, given), job)
 
 
 @dataclass(frozen=True)

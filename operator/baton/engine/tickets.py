@@ -40,7 +40,7 @@ class LineKind(enum.StrEnum):
     QUOTA = "quota"
     WIDTH = "width"
 
-    @property
+    @functools.cached_property
     def note(self) -> str:
         """The key of `status.annotations` that holds a run's tickets of this kind."""
         return f"baton.dev/{self.value}-tickets"

@@ -5,7 +5,7 @@ from __future__ import annotations
 import asyncio
 import contextlib
 import re
-from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Iterator, Mapping
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any, TypeVar
 from urllib.parse import quote, urlencode
@@ -59,6 +59,26 @@ def not_older_than(version: str) -> dict[str, str]:
     return {"resourceVersion": version, "resourceVersionMatch": "NotOlderThan"}
 
 
+@dataclass(frozen=True)
+class _Failures:
+    """A block in which every failure of a request is reported by its code, and becomes an `ApiError`."""
+
+    report: Callable[[int], object]
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
+        if error is None:
+            return
+        if isinstance(error, ApiError):
+            self.report(error.code)
+        elif isinstance(error, aiohttp.ClientError | HttpProcessingError | OSError):
+            self.report(NO_REPLY)
+            name = type(error).__name__
+            raise ApiError(NO_REPLY, name, f"no reply from the API server: {str(error) or name}") from error
+
+
 class Client:
     """Makes requests to the API server, and raises `ApiError` for each failure.
 
@@ -73,7 +93,7 @@ class Client:
         timeout: float = 30,
         requests_a_namespace: int = REQUESTS,
     ) -> None:
-        self.server, self._may_write, self._on_error = access.server, may_write, on_error
+        self.server, self._may_write, self._failures = access.server, may_write, _Failures(on_error)
         self._session = access.session(timeout=aiohttp.ClientTimeout(total=timeout, sock_connect=5))
         self._shares = Shares(requests_a_namespace)
 
@@ -95,19 +115,21 @@ class Client:
                 raise NotLeading
             data = None if body is None else orjson.dumps(body)
             headers = {"Accept": accept, "Content-Type": content_type}
-            async with self._request(method, where, query, data=data, headers=headers) as response:
-                return await response.read()
+            with self._failures:
+                async with self._request(method, where, query, data=data, headers=headers) as response:
+                    await replies.check_status(response)
+                    return await response.read()
 
     async def call(self, method: str, where: str, body: Json | None = None, **options: Any) -> Json:
         """Return the reply to a request, which is a JSON object with any fields."""
         reply = await self.send(method, where, body, **options)
-        with self._failures():
+        with self._failures:
             return replies.decode(reply)
 
     async def _object(self, kind: str, method: str, where: str, body: Json | None = None, **options: Any) -> Json:
         """Return the reply to a request, which is a stored object of the kind."""
         reply = await self.call(method, where, body, **options)
-        with self._failures():
+        with self._failures:
             return replies.stored_object(reply, kind, is_whole=options.get("accept") != METADATA)
 
     async def get(self, kind: str, namespace: str, name: str, accept: str = JSON) -> Json | None:
@@ -125,7 +147,7 @@ class Client:
         query: dict[str, str | int] = {"limit": kind_named(kind).page_size if is_whole else PAGE, **selectors}
         while True:
             reply = await self.call("GET", path(kind, namespace), query=query, accept=accept)
-            with self._failures():
+            with self._failures:
                 page = replies.shaped(reply, replies.ListReply)
                 items = [replies.stored_object(item | {"kind": kind}, kind, is_whole) for item in page.items or ()]
             yield Page(items, int(page.metadata.resource_version))
@@ -153,15 +175,13 @@ class Client:
         self, kind: str, namespace: str | None, patience: float | None = None, **query: str | int
     ) -> AsyncIterator[tuple[replies.EventHeader, bytes]]:
         """Yield the header and the JSON of a watch's events. It fails if nothing comes for `patience` seconds."""
-        timeout = aiohttp.ClientTimeout(sock_connect=5, sock_read=patience)
-        async with self._request("GET", path(kind, namespace), {"watch": "true", **query}, timeout=timeout) as response:
+        async with self._streamed(path(kind, namespace), {"watch": "true", **query}, patience) as response:
             while line := await response.content.readline(max_line_length=LONGEST_EVENT):
                 yield replies.event_header(line, kind), line
 
     async def stream(self, where: str, query: Mapping[str, str], patience: float | None) -> AsyncIterator[bytes]:
         """Yield a reply of any length, in pieces. It fails if nothing at all comes for `patience` seconds."""
-        timeout = aiohttp.ClientTimeout(sock_connect=5, sock_read=patience)
-        async with self._request("GET", where, query, timeout=timeout) as response:
+        async with self._streamed(where, query, patience) as response:
             async for chunk in response.content.iter_any():
                 yield chunk
 
@@ -210,28 +230,23 @@ class Client:
         reply = replies.shaped(await self.call("GET", "/version"), replies.VersionReply)
         return tuple(int(number) for number in re.findall(r"[0-9]{1,9}", f"{reply.major}.{reply.minor}"))
 
-    @contextlib.asynccontextmanager
-    async def _request(
+    def _request(
         self, method: str, where: str, query: Mapping[str, str | int] | None, **options: Any
-    ) -> AsyncIterator[aiohttp.ClientResponse]:
-        """Give a successful response. No redirect is followed, since it would take the credentials along."""
+    ) -> contextlib.AbstractAsyncContextManager[aiohttp.ClientResponse]:
+        """Begin a request. No redirect is followed, since it would take the credentials along."""
         url = URL(f"{self.server}{where}?{urlencode(query)}" if query else self.server + where, encoded=True)
-        with self._failures():
-            async with self._session.request(method, url, allow_redirects=False, **options) as response:
+        return self._session.request(method, url, allow_redirects=False, **options)
+
+    @contextlib.asynccontextmanager
+    async def _streamed(
+        self, where: str, query: Mapping[str, str | int], patience: float | None
+    ) -> AsyncIterator[aiohttp.ClientResponse]:
+        """Give the successful response to a read that may take any time."""
+        timeout = aiohttp.ClientTimeout(sock_connect=5, sock_read=patience)
+        with self._failures:
+            async with self._request("GET", where, query, timeout=timeout) as response:
                 await replies.check_status(response)
                 yield response
-
-    @contextlib.contextmanager
-    def _failures(self) -> Iterator[None]:
-        try:
-            yield
-        except ApiError as error:
-            self._on_error(error.code)
-            raise
-        except (aiohttp.ClientError, HttpProcessingError, OSError) as error:
-            self._on_error(NO_REPLY)
-            name = type(error).__name__
-            raise ApiError(NO_REPLY, name, f"no reply from the API server: {str(error) or name}") from error
 
 
 async def concurrently(do: Callable[[T], Awaitable[object]], items: Iterable[T], limit: int = 8) -> None:

@@ -47,7 +47,8 @@ class Shares:
 
     def request(self, namespace: str) -> contextlib.AbstractAsyncContextManager[None]:
         """Return the turn in which a request is to be made."""
-        return _turn(self._requests.setdefault(namespace, asyncio.Semaphore(self._most)), LONGEST_TURN)
+        places = self._requests.get(namespace) or self._requests.setdefault(namespace, asyncio.Semaphore(self._most))
+        return _Turn(places, LONGEST_TURN)
 
     def write(self, item: Json) -> contextlib.AbstractAsyncContextManager[None]:
         """Return the turn in which an object is to be written, which for a small one comes at once."""
@@ -67,17 +68,29 @@ class Shares:
     @contextlib.asynccontextmanager
     async def _large_turn(self, namespace: str, places: int) -> AsyncIterator[None]:
         own = self._large_writes.setdefault(namespace, asyncio.Semaphore())
-        async with _turn(own, LONGEST_TURN), contextlib.AsyncExitStack() as taken:
+        async with _Turn(own, LONGEST_TURN), contextlib.AsyncExitStack() as taken:
             async with self._line_for_places:
                 for _ in range(places):
-                    await taken.enter_async_context(_turn(self._places, LONGEST_SHARED_TURN))
+                    await taken.enter_async_context(_Turn(self._places, LONGEST_SHARED_TURN))
             yield
 
 
-@contextlib.asynccontextmanager
-async def _turn(places: asyncio.Semaphore, longest: float) -> AsyncIterator[None]:
-    await places.acquire()
-    with contextlib.ExitStack() as turn:
-        turn.callback(places.release)
-        turn.callback(asyncio.get_running_loop().call_later(longest, turn.close).cancel)
-        yield
+class _Turn:
+    """A block that holds one of some places until it ends, or for so many seconds if it takes longer."""
+
+    def __init__(self, places: asyncio.Semaphore, longest: float) -> None:
+        self._places, self._longest = places, longest
+        self._timer: asyncio.TimerHandle | None = None
+
+    async def __aenter__(self) -> None:
+        await self._places.acquire()
+        self._timer = asyncio.get_running_loop().call_later(self._longest, self._end)
+
+    async def __aexit__(self, *_: object) -> None:
+        self._end()
+
+    def _end(self) -> None:
+        if self._timer:
+            self._timer.cancel()
+            self._timer = None
+            self._places.release()

@@ -125,6 +125,7 @@ def test_patches(kind, old, patch, new):
     [
         ("spec", {"status": "Cancelled"}, [None, "2"]),
         ("metadata", {"annotations": {"baton.dev/finally-grace": "1s"}}, [None, "2"]),
+        ("metadata", {"annotations": {"baton.dev/started": "run/uid"}}, [None]),
         ("metadata", {"labels": {"team": "a"}}, [None]),
     ],
 )
