@@ -60,7 +60,7 @@ def stragglers(site):
     def page(seconds):
         return lambda _: time.sleep(seconds) or json.dumps(manifest("Task", "t", task_spec(description=MEGABYTE)))
 
-    site.pages |= {f"/own/{run}/{n}": page(0 if n else 50) for run in range(21) for n in range(30)}
+    site.pages |= {f"/own/{run}/{n}": page(0 if n else 20) for run in range(21) for n in range(30)}
     return [], using(remote("http", url=f"{site.url}/own/$(params.run)/{n}") for n in range(30))
 
 
@@ -197,7 +197,7 @@ def once_and_twenty_times(api, name, definitions, pipeline, spread, seconds):
         yield 20, small_runs_beside(api, process, quiet, runs[spread:], seconds)
 
 
-def tenants(api, seconds=10, *chosen):
+def tenants(api, seconds=30, *chosen):
     """`chosen` picks inputs by their number, from 1."""
     with Site() as site:
         for number, (title, make) in enumerate(INPUTS.items(), 1):

@@ -12,6 +12,7 @@ from baton.engine.plan import Settings
 from baton.engine.priority import classes_above
 from baton.engine.questions import ListPriorityClasses, PriorityClass
 from baton.engine.refusals import Refusal
+from baton.pipelines.scheduling.admission import Admission
 from baton.views import story
 from baton.views.turns import Lines
 from tests.support.runs import manifest, named, pipeline_run, task, task_spec
@@ -128,6 +129,13 @@ def test_each_combination_takes_the_lock_that_its_params_name():
     run = World().start(locking("run", "to-$(params.n)", tasks=[fanned("a", "eu", "eu", "us")]))
     assert run.running == ["a-0", "a-2"]
     assert run.end("a-0").running == ["a-2", "a-1"]
+
+
+def test_the_locks_of_a_matrix_are_checked_together_and_not_in_a_round_each(monkeypatch):
+    admit, rounds = Admission.admit, []
+    monkeypatch.setattr(Admission, "admit", lambda *given: rounds.append(1) or admit(*given))
+    run = World().start(locking("run", "to-$(params.n)", tasks=[fanned("a", *map(str, range(40)))]))
+    assert (len(run.running), len(rounds) < 20) == (40, True)
 
 
 def test_a_name_may_use_a_result_or_the_tasks_own_params():

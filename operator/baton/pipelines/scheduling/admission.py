@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from baton.engine.draft import StatusDraft
-from baton.engine.plan import Wait
+from baton.engine.plan import Wait, at_once
 from baton.pipelines.graph import Node
 from baton.pipelines.scheduling.decisions import Policy
 from baton.pipelines.scheduling.launch import Launch
@@ -35,20 +35,31 @@ class Admission:
         return next(filter(None, (policy.check_room(node) for policy in self._policies)), None)
 
     def admit(self, launch: Launch, parts: Iterable[int]) -> tuple[list[int], Wait | None]:
-        """Return the parts that may start, and what the first of the others waits for."""
+        """Return the parts that may start, and what the first of the others waits for.
+
+        What the policies ask about the parts is asked in one round.
+        """
         admitted: list[int] = []
-        first: Wait | None = None
-        for part in parts:
-            if wait := self.check_room(launch.node):
-                return admitted, first or wait
+        waits: list[Wait] = []
+
+        def while_there_is_room() -> Iterator[int]:
+            for part in parts:
+                if wait := self.check_room(launch.node):
+                    waits.append(wait)
+                    return
+                yield part
+
+        def decide(part: int) -> None:
             if wait := next(filter(None, (policy.decide_child(launch, part) for policy in self._policies)), None):
                 self._record.note_wait(wait)
-                first = first or wait
-                continue
+                waits.append(wait)
+                return
             for policy in self._policies:
                 policy.note_child(launch.node, part)
             admitted.append(part)
-        return admitted, first
+
+        at_once(decide, while_there_is_room())
+        return admitted, next(iter(waits), None)
 
     def decide_retry(self, task: str) -> Wait | None:
         """Return what a new child must wait for before it takes the place of one that failed."""
