@@ -20,7 +20,7 @@ from baton.api.kinds import PAGE, kind_named
 from baton.kube import replies
 from baton.kube.access import Access
 from baton.kube.errors import NO_REPLY, ApiError, NotLeading
-from baton.kube.shares import REQUESTS, Shares
+from baton.kube.shares import REQUESTS, Address, Shares
 
 T = TypeVar("T")
 
@@ -132,9 +132,14 @@ class Client:
         with self._failures:
             return replies.stored_object(reply, kind, is_whole=options.get("accept") != METADATA)
 
+    def expect(self, kind: str, namespace: str, name: str, weight: int) -> None:
+        """Say what an object weighs before it is read, so that large ones are read in turn."""
+        self._shares.note_weight(Address(kind, namespace, name), weight)
+
     async def get(self, kind: str, namespace: str, name: str, accept: str = JSON) -> Json | None:
         try:
-            return await self._object(kind, "GET", path(kind, namespace, name), accept=accept)
+            async with self._shares.about(Address(kind, namespace, name)):
+                return await self._object(kind, "GET", path(kind, namespace, name), accept=accept)
         except ApiError as error:
             if error.code != 404:
                 raise
@@ -200,13 +205,13 @@ class Client:
         is_strategic = kind_named(kind).is_patched_strategically
         how = "application/strategic-merge-patch+json" if is_strategic else "application/merge-patch+json"
         where = path(kind, namespace, name) + (f"/{subresource}" if subresource else "")
-        async with self._shares.change(kind, namespace, name):
+        async with self._shares.about(Address(kind, namespace, name)):
             return await self._object(kind, "PATCH", where, body, content_type=how)
 
     async def delete(self, kind: str, namespace: str, name: str, uid: str, version: str | None = None) -> Json:
         preconditions = {"uid": uid} | ({"resourceVersion": version} if version else {})
         options = {"preconditions": preconditions, "propagationPolicy": "Background"}
-        async with self._shares.change(kind, namespace, name):
+        async with self._shares.about(Address(kind, namespace, name)):
             reply = await self.call("DELETE", path(kind, namespace, name), options)
         is_gone = reply.get("kind") == "Status" and reply.get("status") == "Success"
         return reply if is_gone else replies.stored_object(reply, kind)

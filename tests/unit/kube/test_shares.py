@@ -1,11 +1,13 @@
-"""A namespace has few requests under way, and one write of a large object. Only large writes wait for another's."""
+"""A namespace has few requests under way, and one about a large object. Only large ones wait for another's."""
 
 import asyncio
+import time
 
 import pytest
 
 from baton.kube import shares
-from baton.kube.shares import Shares
+from baton.kube.shares import Address, Shares
+from tests.simulation.clock import Clock
 
 VAST, LONG, DENSE, SMALL = "x" * 1_000_000, "x" * 500_000, [1] * 15_000, "x" * 100_000
 
@@ -54,7 +56,7 @@ def test_a_patch_counts_as_its_object_did_when_it_was_last_written(spec, is_held
         turns = Shares()
 
         async def patch():
-            async with turns.change("Pod", "a", "patched"):
+            async with turns.about(Address("Pod", "a", "patched")):
                 pass
 
         for each in LONG, spec:
@@ -70,8 +72,24 @@ def test_a_patch_counts_as_its_object_did_when_it_was_last_written(spec, is_held
     assert asyncio.run(main()) is is_held
 
 
+@pytest.mark.parametrize(("other", "seconds"), [("a", 1.2), ("b", 2.0)], ids=["alone", "beside another"])
+def test_a_rest_follows_each_large_request_while_another_namespace_is_at_work(other, seconds):
+    async def main():
+        turns = Shares()
+        async with turns.request("a"):
+            await asyncio.sleep(10)
+        began = time.monotonic()
+        for _ in range(3):
+            async with turns.write(item("a", LONG)), turns.request("a"), turns.request(other):
+                await asyncio.sleep(0.4)
+        return time.monotonic() - began
+
+    with (clock := Clock()).installed():
+        assert clock.run_until_complete(main()) == pytest.approx(seconds, abs=0.01)
+
+
 def test_a_write_that_hangs_or_fails_gives_up_its_turn(monkeypatch):
-    monkeypatch.setattr(shares, "LONGEST_TURN", 0.01)
+    monkeypatch.setattr(shares, "LONGEST_LARGE_TURN", 0.01)
     monkeypatch.setattr(shares, "LONGEST_SHARED_TURN", 0.01)
     turns, vast = Shares(), item("a", VAST)
 

@@ -159,7 +159,9 @@ class Answers:
         A run keeps what it reads, so it reads the API server's. A definition is checked again if need be.
         """
         entry = self.cache.named(question.kind, question.namespace).get(question.name)
-        await asker.room.expect(entry.weight if entry else 0)
+        weight = entry.weight if entry else 0
+        self.client.expect(question.kind, question.namespace, question.name, weight)
+        await asker.room.expect(weight)
         if asker.room.is_full:
             raise Refusal(packing.TOO_LARGE, Code.TOO_LARGE)
         if asker.kind in RUN_KINDS:
