@@ -1,8 +1,8 @@
 """An operator process that believes it leads, and the network between it and the store."""
 
 import asyncio
-import contextlib
 import collections
+import contextlib
 import dataclasses
 from types import SimpleNamespace
 from typing import NamedTuple

@@ -9,8 +9,15 @@ import orjson
 
 from baton.api import effort, folding
 from baton.api.base import Json
+from baton.api.memo import remembered
 from baton.api.objects import compact, inherited
 from baton.api.resources import Resource
+
+
+@remembered(lambda text: effort.weight(text.encode()))
+def _decoded(text: str, /) -> Json:
+    """Return a spec that is kept as text. All the tasks that start together may want the same one."""
+    return dict(orjson.loads(text))
 
 
 @dataclass(frozen=True, slots=True)
@@ -83,7 +90,7 @@ class Definition:
     @property
     def spec(self) -> Json:
         """The whole of its spec, to parse into a model, to compare or to digest."""
-        spec: Json = orjson.loads(self.spec_text) if self.spec_text else self.fields["spec"]
+        spec: Json = _decoded(self.spec_text) if self.spec_text else self.fields["spec"]
         return spec
 
     @property

@@ -16,6 +16,7 @@ from baton.definitions import packing, specs
 from baton.engine import loop
 from baton.engine.plan import Settings
 from baton.local.preview import DryRun, Scenario
+from baton.pipelines.resolution import gather, snapshot
 from tests.support import ROOT
 from tests.support.runs import manifest, named, outcome, pipeline_run, step, task, task_spec
 
@@ -87,12 +88,12 @@ def test_the_params_of_many_tasks_are_filled_in_in_slices(monkeypatch):
     assert (len(made), len(pauses) >= 5) == (6, True)
 
 
-def parsed_in_slices(model, raw):
-    """Return a trusted spec's model, and how many slices it took."""
+def in_slices(job, *given):
+    """Return a job's result, and how many slices it took."""
     pace = pacing.Pace()
     for slices in itertools.count(1):
         with contextlib.suppress(pacing.MustPause), pace.new_slice():
-            return specs.trusted(model, raw), slices
+            return job(*given), slices
 
 
 @pytest.mark.parametrize(
@@ -102,8 +103,24 @@ def parsed_in_slices(model, raw):
 )
 def test_a_large_spec_is_parsed_in_slices(monkeypatch, tasks):
     monkeypatch.setattr(pacing, "SLICE", 1)
-    spec, slices = parsed_in_slices(PipelineSpec, {"tasks": tasks})
+    spec, slices = in_slices(specs.trusted, PipelineSpec, {"tasks": tasks})
     assert (spec.dump(), slices > 5) == ({"tasks": tasks}, True)
+
+
+def test_a_replay_does_not_go_over_the_definitions_that_are_already_parsed(monkeypatch):
+    monkeypatch.setattr(pacing, "SLICE", 1)
+    looked_at, names = [], [f"t{n}" for n in range(30)]
+    monkeypatch.setattr(gather, "trusted", lambda *given: looked_at.append(1) or specs.trusted(*given))
+    stored = {
+        "options": {},
+        "pipeline": "",
+        "timeout": "1h",
+        "library": {name: {"spec": task_spec(description=f"replayed {name}")} for name in names},
+        "tasks": {name: {"task": name} for name in names},
+        "spec": {"pipelineSpec": {"tasks": [{"name": name, "taskRef": {"name": name}} for name in names]}},
+    }
+    loaded, slices = in_slices(snapshot.load, packing.pack(stored))
+    assert (list(loaded.tasks), slices >= 30, len(looked_at) <= 60) == (names, True, True)
 
 
 def test_every_spec_of_the_cases_is_the_same_in_the_smallest_pieces(monkeypatch):
@@ -117,7 +134,7 @@ def test_every_spec_of_the_cases_is_the_same_in_the_smallest_pieces(monkeypatch)
     ]
     assert len(sound) > 100
     for model, raw, whole in sound:
-        assert parsed_in_slices(model, raw)[0] == whole
+        assert in_slices(specs.trusted, model, raw)[0] == whole
 
 
 def test_a_snapshot_of_many_small_values_counts_as_large():

@@ -13,8 +13,8 @@ from baton.api.objects import V1, compact
 from baton.api.pipeline import PipelineTask, PipelineTaskRunSpec
 from baton.api.reasons import Reason
 from baton.api.runs import Run
-from baton.api.task import TaskSpec
-from baton.definitions.library import actions_of, sourced
+from baton.api.task import StepActionSpec, TaskSpec
+from baton.definitions.library import sourced
 from baton.definitions.resolvers import check_ref
 from baton.definitions.specs import refuse_annotations
 from baton.engine import run_metadata
@@ -73,7 +73,8 @@ class TaskRuns(ChildKind):
         key, actions = entry.task or "", entry.actions or {}
         if not (body := definitions.spec(TaskSpec, key) if key else task.task_spec):
             return None
-        return Callee(body, key, action_keys=actions, actions=actions_of(actions, definitions.library))
+        called = {int(index): definitions.spec(StepActionSpec, each) for index, each in actions.items()}
+        return Callee(body, key, action_keys=actions, actions=called)
 
     def check_task(self, task: PipelineTask, path: Path) -> Iterable[Fault]:
         return check_ref("Task", task.task_ref, (*path, "taskRef")) if task.task_ref else ()

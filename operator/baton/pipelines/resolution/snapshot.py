@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
+from baton.api import pacing
 from baton.api.base import Json, seconds
 from baton.api.common import by_name, layered
 from baton.api.definition import INLINE, Definition, DefinitionsByKey, library_as_json, library_from_json
@@ -292,14 +293,17 @@ def _unnamed(snapshot: PipelineSnapshot) -> Iterator[Fault]:
 def load(packed: str) -> PipelineSnapshot:
     """Return the snapshot that is packed in this text."""
     stored = StoredSnapshot.from_json(unpack(packed))
-    run, key, library = trusted(PipelineRunSpec, stored.spec), stored.key, library_from_json(stored.library)
-    spec = run.pipeline_spec or trusted(PipelineSpec, library[key].spec)
+    # If the plan pauses, these two are kept for its replay, with the definitions that have been parsed so far.
+    definitions = pacing.in_turn((Definitions, packed), 0, lambda: Definitions(library_from_json(stored.library)))
+    run = pacing.in_turn((PipelineRunSpec, packed), 0, lambda: trusted(PipelineRunSpec, stored.spec))
+    key, library = stored.key, definitions.library
+    spec = run.pipeline_spec or definitions.spec(PipelineSpec, key)
     return PipelineSnapshot(
         run=run,
         spec=spec,
         key=key,
         graph=Graph(spec, packed),
-        tasks=Definitions(library).callees(spec, stored.tasks, library.get(key, INLINE).options, stored.annotations),
+        tasks=definitions.callees(spec, stored.tasks, library.get(key, INLINE).options, stored.annotations),
         library=library,
         annotations=stored.annotations,
         default_timeout=stored.default_timeout,
