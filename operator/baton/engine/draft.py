@@ -118,9 +118,12 @@ class StatusDraft(Generic[State]):
 
         `reserve` is what the run will yet need, and `spare` what it might.
         """
-        used = size(self.run.spec) + size(self.run.metadata) + len(packed) + reserve
+        spec = size(self.run.spec)
+        used = spec + size(self.run.metadata) + len(packed) + reserve
         if used > limits.OBJECT:
-            raise Failure(Reason.STATUS_TOO_LARGE, f"the run would need {used} bytes; the limit is {limits.OBJECT}")
+            parts = f"its spec has {spec}, and its compressed copy of that and of its definitions {len(packed)}"
+            message = f"the run would need {used} bytes; the limit is {limits.OBJECT}, and {parts}"
+            raise Failure(Reason.STATUS_TOO_LARGE, message)
         return {field: shown} if used + spare + size(shown) <= limits.OBJECT else {}
 
     def add_children(self, children: Iterable[Resource]) -> None:

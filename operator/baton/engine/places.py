@@ -15,8 +15,9 @@ from baton.api.resources import Resource
 from baton.api.runs import Run
 from baton.engine.changes import Change, Patch
 from baton.engine.draft import StatusDraft
-from baton.engine.lineage import is_fenced
-from baton.engine.questions import ListWithLabel
+from baton.engine.lineage import claimed_parent, is_fenced, is_recorded
+from baton.engine.lines import members_of
+from baton.engine.questions import Get, ListWithLabel
 from baton.engine.tickets import PLACE_PREFIX, LineKind, Rest, turn_labels
 
 KINDS = ("PipelineRun", "TaskRun", "Pod")
@@ -50,8 +51,25 @@ def at_work(record: StatusDraft[Any], line: str, after: str) -> Iterator[Work]:
     for kind in KINDS:
         for item in observed.ask(ListWithLabel(kind, observed.namespace, key, after)):
             holder, _, limit = item.label(key).partition(".")
-            if limit.isdecimal() and _may_work(item, record.now) and not _rests(record, item, line, holder):
+            if not limit.isdecimal() or not _may_work(item, record.now) or _rests(record, item, line, holder):
+                continue
+            if not _is_given_up(record, item, line, holder, after):
                 yield Work(holder, max(int(limit), 1), f'{kind} "{item.name}"')
+
+
+def _is_given_up(record: StatusDraft[Any], item: Resource, line: str, holder: str, after: str) -> bool:
+    """Return whether it was made for a lock that its parent then gave up, without having recorded it.
+
+    To record it the parent must claim the lock anew, and will then see the claim of whoever asks here.
+    """
+    claimed = claimed_parent(item)
+    if not line.startswith(LineKind.LOCK) or item.status or not claimed:
+        return False
+    found = record.observed.ask(Get(claimed.kind, item.namespace, claimed.name, after))
+    if not found or found.uid != claimed.uid or found.label(PLACE_PREFIX + line):
+        return False
+    parent = Run.viewing(found)
+    return not is_recorded(parent, item) and not any(each.claim for each in members_of(parent) if each.holder == holder)
 
 
 def _rests(record: StatusDraft[Any], item: Resource, line: str, holder: str) -> bool:

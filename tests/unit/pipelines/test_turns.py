@@ -12,10 +12,11 @@ from baton.engine.plan import Settings
 from baton.engine.priority import classes_above
 from baton.engine.questions import ListPriorityClasses, PriorityClass
 from baton.engine.refusals import Refusal
+from baton.engine.tickets import PLACE_PREFIX, LineKind, Need, stored_tickets
 from baton.pipelines.scheduling.admission import Admission
 from baton.views import story
 from baton.views.turns import Lines
-from tests.support.runs import manifest, named, pipeline_run, task, task_spec
+from tests.support.runs import manifest, named, outcome, pipeline_run, task, task_spec
 from tests.unit.pipelines import driver
 
 HOUR = 3600
@@ -136,6 +137,24 @@ def test_the_locks_of_a_matrix_are_checked_together_and_not_in_a_round_each(monk
     monkeypatch.setattr(Admission, "admit", lambda *given: rounds.append(1) or admit(*given))
     run = World().start(locking("run", "to-$(params.n)", tasks=[fanned("a", *map(str, range(40)))]))
     assert (len(run.running), len(rounds) < 20) == (40, True)
+
+
+def test_no_more_combinations_claim_their_locks_than_the_width_lets_start():
+    world, most = World(), []
+    world.store.watchers.append(lambda item: most.append(len(stored_tickets(run_view(item), LineKind.LOCK))))
+    metadata = options(a={"locks": ["to-$(params.n)"], "maxParallel": 3})
+    run = world.start(pipeline_run("run", [fanned("a", *map(str, range(12)))], metadata=metadata)).finish()
+    assert (outcome(run.item), max(most)) == (("True", "Succeeded"), 3)
+
+
+@pytest.mark.parametrize(("has_parent", "running"), [(True, ["a"]), (False, [])], ids=["given up", "parent deleted"])
+def test_a_child_that_was_made_for_a_lock_and_never_recorded_holds_it_only_if_it_may_yet_run(has_parent, running):
+    world = World()
+    parent = run_view(world.start(pipeline_run("old", [task("a"), task("b", runAfter=["a"])])).item)
+    owner = parent.as_owner() | ({} if has_parent else {"uid": "deleted"})
+    labels = {PLACE_PREFIX + Need.for_lock("db", 1).line: "holder.1", "tekton.dev/pipelineTask": "b"}
+    world.add(manifest("TaskRun", "old-b", {"timeout": "1h"}, labels=labels, ownerReferences=[owner]))
+    assert world.start(locking("new", "db")).running == running
 
 
 def test_a_name_may_use_a_result_or_the_tasks_own_params():

@@ -51,6 +51,10 @@ class Widths(Policy):
             return _wait(MAX_PARALLEL, whole)
         return None
 
+    def note_claim(self, node: Node, part: int) -> None:
+        """Keep room for the child, or more would claim their locks than can start, only to give them up again."""
+        self.note_child(node, part)
+
     def note_child(self, node: Node, part: int) -> None:
         if self._counts(node.name):
             self._of_the_run.add((node.name, part))

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Sequence
 
 from baton.engine.draft import StatusDraft
-from baton.engine.plan import Wait, at_once
+from baton.engine.plan import Unanswered, Wait, at_once
 from baton.pipelines.graph import Node
 from baton.pipelines.scheduling.decisions import Policy
 from baton.pipelines.scheduling.launch import Launch
@@ -50,7 +50,7 @@ class Admission:
                 yield part
 
         def decide(part: int) -> None:
-            if wait := next(filter(None, (policy.decide_child(launch, part) for policy in self._policies)), None):
+            if wait := self._decide_child(launch, part):
                 self._record.note_wait(wait)
                 waits.append(wait)
                 return
@@ -60,6 +60,21 @@ class Admission:
 
         at_once(decide, while_there_is_room())
         return admitted, next(iter(waits), None)
+
+    def _decide_child(self, launch: Launch, part: int) -> Wait | None:
+        """Return what one child must wait for. If that is only the check of its claim, tell the policies so."""
+        try:
+            wait = next(filter(None, (policy.decide_child(launch, part) for policy in self._policies)), None)
+        except Unanswered:
+            self._note_claim(launch.node, part)
+            raise
+        if wait and not wait.is_for_a_turn:
+            self._note_claim(launch.node, part)
+        return wait
+
+    def _note_claim(self, node: Node, part: int) -> None:
+        for policy in self._policies:
+            policy.note_claim(node, part)
 
     def decide_retry(self, task: str) -> Wait | None:
         """Return what a new child must wait for before it takes the place of one that failed."""

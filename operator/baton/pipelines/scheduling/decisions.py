@@ -77,7 +77,7 @@ class Policy:
 
     @property
     def limits_children(self) -> bool:
-        """Whether a child may have to wait for its turn. Only then are the next five methods called."""
+        """Whether a child may have to wait for its turn. Only then are the next six methods called."""
         return False
 
     def check_room(self, node: Node) -> Wait | None:
@@ -87,6 +87,9 @@ class Policy:
     def decide_child(self, launch: Launch, part: int) -> Wait | None:
         """Return what one child must wait for. The other combinations of its matrix may start without it."""
         return None
+
+    def note_claim(self, node: Node, part: int) -> None:
+        """Take in that a child's turn has come, and that it will start unless the check of its claim says otherwise."""
 
     def note_child(self, node: Node, part: int) -> None:
         """Take in that no policy has held a child back, so that this plan starts it."""
